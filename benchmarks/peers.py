@@ -20,7 +20,8 @@ from rowsight import Segmenter
 from rowsight.benchmark import call_times, machine, mask_times, pipeline_times, simulated_frames
 from rowsight.inference.runtimes import RUNTIMES
 from rowsight.recordings.frame_folder import find_frames
-from rowsight.simulation.drive import Drive, SimulatedRobot
+from rowsight.simulation.drive import Drive
+from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
 
 _ROUNDS, _FRAMES_PER_TURN = 10, 30
@@ -31,7 +32,7 @@ def main() -> None:
     parser.add_argument("--frames", type=Path, help="real RGB + NIR frames to segment")
     args = parser.parse_args()
     config = WeedingConfig.load("demo")
-    robot = SimulatedRobot(config.camera, Drive(seconds=3600, speed_m_s=1))
+    robot = SimulatedRobot(config, Drive(seconds=3600, speed_m_s=1))
     pairs = simulated_frames(robot)
     if args.frames:
         pairs = [files.read(["R", "NIR"]) for files in find_frames(args.frames)[:8]]

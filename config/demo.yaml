@@ -1,9 +1,13 @@
 # The simulated machine of `make demo`, `rowsight demo` and `rowsight simulate`.
-# Copy it to describe your own; docs/config.md lists every key.
+# For a real one, start from machine.yaml.
 format_version: 1
 
 crop: sugar-beet
 model: sugar-beet
+acknowledge_model: sugar-beet
+
+calibration:
+  simulated: true
 
 camera:                       # calibration comes from each sensor's CameraInfo
   rgb:

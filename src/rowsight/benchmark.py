@@ -13,13 +13,13 @@ import numpy as np
 from rowsight import shipped
 from rowsight.camera.bands import size_wh
 from rowsight.inference.session import InferenceSettings
-from rowsight.motion import Pose
 from rowsight.settings import validate
-from rowsight.simulation.drive import Drive, SimulatedRobot
+from rowsight.simulation.drive import Drive
+from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
 from rowsight.weeding.events import Arm, Now
-from rowsight.weeding.intake import Intake
+from rowsight.weeding.intake import FramePair, Intake
 from rowsight.weeding.perception import Perception
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
 
@@ -32,7 +32,7 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     settings = config.inference.model_dump() | dict(runtime)
     inference = validate(InferenceSettings, settings, Path("options"))
     config = config.model_copy(update={"inference": inference})
-    robot = SimulatedRobot(config.camera, Drive(seconds=86_400))
+    robot = SimulatedRobot(config, Drive(seconds=86_400))
     pairs = simulated_frames(robot)
 
     timings = []
@@ -55,8 +55,7 @@ def machine() -> str:
 def simulated_frames(robot: SimulatedRobot) -> Sequence[Sequence[Any]]:
     """Eight RGB + NIR pairs from along the drive."""
     poses = [robot.drive.pose_in_field(stamp) for stamp in robot.drive.frame_stamps[:240:30]]
-    camera, layers = robot.cameras["rgb"], (robot.field.rgb, robot.field.nir)
-    return [[camera.photograph(layer, pose) for layer in layers] for pose in poses]
+    return [[robot.photograph(layer, pose) for layer in ("rgb", "nir")] for pose in poses]
 
 
 def mask_times(segmenter: Segmenter, pairs: Sequence[Sequence[Any]]) -> Iterator[float]:
@@ -78,18 +77,18 @@ def pipeline_times(
     """Milliseconds of all the work for each pair: from messages to schedules, odometry included."""
     intake = Intake(config, use_nir=config.uses_nir(segmenter))
     perception, controller = Perception(config, segmenter), Controller(config)
-    controller.step(Arm(True), Now(0, 0))
+    controller.step(Arm(True), Now(robot.drive.start_ns, robot.drive.start_ns))
     seconds = 0.0
     for role, now_ns, message in robot.read(intake.inputs):
         started = time.perf_counter()
         received = intake.receive(role, message, now_ns)
-        if isinstance(received, Pose):
-            controller.step(received, Now(now_ns, now_ns))
-        elif received:
-            sighting = perception.observe(received, intake.intrinsics)
+        if isinstance(received, FramePair):
+            sighting = perception.observe(received, intake.geometry)
             controller.step(sighting.observation, Now(now_ns, now_ns))
+        elif received:
+            controller.step(received, Now(now_ns, now_ns))
         seconds += time.perf_counter() - started
-        if received and not isinstance(received, Pose):
+        if isinstance(received, FramePair):
             if intake.received["rgb"] > _LEAD_IN_FRAMES:
                 yield 1000 * seconds
             seconds = 0

@@ -7,10 +7,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from rowsight.errors import RowsightError
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
-from rowsight.recordings.splits import find_splits
+from rowsight.recordings.splits import held_out_frames
 from rowsight.weeding.scores import Confusion
 from rowsight.weeding.segmenter import Segmenter
 
@@ -24,17 +23,13 @@ def evaluate(
     label_map: LabelMap | None = None,
     px_per_mm: float | None = None,
 ) -> dict[str, Any]:
-    """Score one split at full resolution: by default `test`, else `val`, else every frame."""
-    splits = find_splits(data, label_map)
-    split = split or next((name for name in ("test", "val") if name in splits), "all")
-    splits["all"] = list({f.rgb: f for part in splits.values() for f in part}.values())
-    if not splits.get(split):
-        raise RowsightError(f"{data}: no frames in a '{split}' split")
-    seen = [frame for frame in splits[split] if frame.digest() in segmenter.trained_on]
+    """Score one split at full resolution."""
+    split, frames = held_out_frames(data, split, label_map)
+    seen = [frame for frame in frames if frame.digest() in segmenter.trained_on]
     if seen:
         log.warning("%d of these frames trained the model, such as %s", len(seen), seen[0].rgb)
     origin = {"model": segmenter.name, "runtime": segmenter.runtime, "split": split}
-    return origin | score(segmenter, splits[split], px_per_mm) | {"frames_trained_on": len(seen)}
+    return origin | score(segmenter, frames, px_per_mm) | {"frames_trained_on": len(seen)}
 
 
 def score(

@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -9,12 +10,18 @@ from pathlib import Path
 
 
 @contextmanager
-def atomic(target: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, which replaces `target` on success."""
+def atomic(target: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which replaces `target` on success.
+
+    A `durable` file is on the disk before it does, so that a power cut leaves one or the other.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         yield draft
+        if durable:
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
         if draft.is_dir() and target.is_dir():
             shutil.rmtree(target)
         draft.replace(target)

@@ -1,14 +1,19 @@
 """Planar poses in `odom`: metres, radians and integer nanoseconds."""
 
+import cmath
 import math
 from bisect import bisect_left
 from collections import deque
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 MILLISECOND = 1_000_000
 SECOND = 1_000_000_000
+
+Points = TypeVar("Points", complex, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,10 @@ class Pose:
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return np.array([[cos, -sin, self.x], [sin, cos, self.y], [0, 0, 1]])
 
+    def to_odom(self, points: Points) -> Points:
+        """From `base_link`, with points as x + iy."""
+        return complex(self.x, self.y) + cmath.exp(1j * self.yaw) * points
+
     def path(self, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions (as x + iy) and headings after each time, at constant velocity."""
         turned = self.turn_rad_s * seconds
@@ -52,7 +61,7 @@ class PoseHistory:
     """The latest poses, in order, to look up where the robot was at a frame's stamp."""
 
     def __init__(self, max_gap_ns: int) -> None:
-        self._max_gap_ns = max_gap_ns
+        self.max_gap_ns = max_gap_ns
         self._poses: deque[Pose] = deque(maxlen=4096)
 
     @property
@@ -72,7 +81,7 @@ class PoseHistory:
             return None
         before = self._poses[index - 1]
         gap_ns = (after.stamp_ns if after else stamp_ns) - before.stamp_ns
-        if gap_ns > self._max_gap_ns:
+        if gap_ns > self.max_gap_ns:
             return None
         if after is None:
             return before.predicted(stamp_ns)
@@ -84,6 +93,16 @@ class PoseHistory:
             y=before.y + share * (after.y - before.y),
             yaw=before.yaw + share * math.remainder(after.yaw - before.yaw, math.tau),
         )
+
+
+def as_xy(points: ArrayLike) -> np.ndarray:
+    """Points given as x + iy, with shape (..., 2)."""
+    return np.asarray(points, np.complex128)[..., None].view(np.float64)
+
+
+def spread(extent_m: float, spacing_m: float) -> np.ndarray:
+    """Offsets from one end of a centred extent to the other, at most `spacing_m` apart."""
+    return np.linspace(-extent_m / 2, extent_m / 2, math.ceil(extent_m / spacing_m) + 1)
 
 
 def grid_transform(x: float, y: float, cell: float) -> np.ndarray:

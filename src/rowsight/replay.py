@@ -13,18 +13,19 @@ from rowsight.motion import MILLISECOND, SECOND, Pose
 from rowsight.recordings import bonirob
 from rowsight.recordings.bags import Bag
 from rowsight.recordings.recording import Recording
-from rowsight.reports.latency import Latencies
+from rowsight.reports.percentiles import Latencies
 from rowsight.reports.weeding import RunRecord, record_run
 from rowsight.weeding import event_log
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import REORDERING_NS, Controller
 from rowsight.weeding.events import TICK_NS, Arm, Event, Now, Observation, Tick
-from rowsight.weeding.intake import FramePair, Intake
+from rowsight.weeding.intake import FramePair, Intake, Taken
 from rowsight.weeding.perception import FrameError, Perception
 from rowsight.weeding.reordering import in_due_order
+from rowsight.weeding.segmenter import Segmenter
 
 
-def replay(path: Path, config: WeedingConfig, out: Path) -> dict[str, Any]:
+def replay(path: Path, config: WeedingConfig, out: Path, *, rearm: bool = False) -> dict[str, Any]:
     """Replay a bag, a BoniRob folder or an event log into `out`, and return the summary."""
     if not path.exists():
         raise RowsightError(f"{path}: no such file or folder")
@@ -34,7 +35,7 @@ def replay(path: Path, config: WeedingConfig, out: Path) -> dict[str, Any]:
         with record_run(out, config, controller := Controller(config)) as record:
             return record.finish(replay_events(path, config, controller, record), None)
     recording = bonirob.BonirobDrive(path) if bonirob.is_drive(path) else Bag(path)
-    player = Player(config)
+    player = Player(config, config.load_segmenter(), rearm=rearm)
     with record_run(out, config, player.controller) as record:
         return record.finish(player.play(recording, record), player.latencies)
 
@@ -60,10 +61,14 @@ def replay_events(
 
 
 class Player:
-    """Plays every pair, armed from the start. Its clock is the odometry's stamps."""
+    """Plays every pair. Its clock is the odometry's stamps.
 
-    def __init__(self, config: WeedingConfig) -> None:
-        self._config, self._segmenter = config, config.load_segmenter()
+    It arms at the first mapped frame and, with `rearm`, at the first one after each fault.
+    """
+
+    def __init__(self, config: WeedingConfig, segmenter: Segmenter, *, rearm: bool = False) -> None:
+        self._config, self._segmenter = config, segmenter
+        self._rearm, self._may_arm = rearm, True
         self._intake = Intake(config, use_nir=config.uses_nir(self._segmenter))
         self._perception = Perception(config, self._segmenter)
         self._latency_ns = round(config.replay.latency_ms * MILLISECOND)
@@ -77,13 +82,13 @@ class Player:
         """Returns the facts that `RunRecord.finish` needs."""
         self._record, intake = record, self._intake
         for due_ns, received in in_due_order(self._arrivals(recording), self._latency_ns):
-            if isinstance(received, Pose):
-                if due_ns < self._now_ns - REORDERING_NS:
-                    self._now_ns = due_ns
-                self._step(received, due_ns)
-            else:  # a frame on another clock must not move this one
+            if isinstance(received, FramePair):  # one on another clock must not move this clock
                 is_near = not self._now_ns or due_ns - self._now_ns < SECOND
                 self._observe(received, due_ns if is_near else self._now_ns)
+                continue
+            if isinstance(received, Pose) and due_ns < self._now_ns - REORDERING_NS:
+                self._now_ns = due_ns
+            self._step(received, due_ns)
         intake.give_up_waiting()
         return {
             "source": recording.name,
@@ -95,7 +100,7 @@ class Player:
             "warnings": recording.warnings + self._warnings(),
         }
 
-    def _arrivals(self, recording: Recording) -> Iterator[tuple[int, Pose | FramePair]]:
+    def _arrivals(self, recording: Recording) -> Iterator[tuple[int, Taken]]:
         with tqdm(desc="weeding", unit="frame", leave=False, disable=None) as progress:
             for role, arrival_ns, message in recording.read(self._intake.inputs):
                 if received := self._intake.receive(role, message, arrival_ns):
@@ -108,7 +113,7 @@ class Player:
     def _observe(self, pair: FramePair, now_ns: int) -> None:
         started = time.perf_counter()
         try:
-            sighting = self._perception.observe(pair, self._intake.intrinsics)
+            sighting = self._perception.observe(pair, self._intake.geometry)
         except FrameError as error:
             self._unusable[error.cause] += 1
             self._problems.setdefault(error.cause, str(error))
@@ -117,12 +122,15 @@ class Player:
         if self.controller.frames.total() > 1:  # the first frame also compiles the network
             self.latencies.add(1000 * seconds)
         self._record.add_frame(pair.stamp_ns, sighting)
+        interlock = self.controller.interlock
+        is_mapped = interlock.camera.stamp_ns == pair.stamp_ns
+        if is_mapped and self._may_arm and not (interlock.armed or interlock.stop_is_pressed):
+            self._may_arm = self._rearm
+            self._take(Arm(True), self._now_ns)
 
     def _step(self, event: Event, now_ns: int) -> float:
         """Step up to an event and through it, and return the seconds that the event took."""
         now_ns = max(now_ns, self._now_ns)
-        if now_ns and not self._now_ns:
-            self._take(Arm(True), now_ns)
         for tick_ns in range(self._now_ns + TICK_NS, min(now_ns, self._now_ns + SECOND), TICK_NS):
             self._take(Tick(), tick_ns)
         return self._take(event, now_ns)

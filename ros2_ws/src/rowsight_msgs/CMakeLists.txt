@@ -12,6 +12,10 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/PlantArray.msg
   msg/Pulse.msg
   msg/SpraySchedule.msg
+  msg/Strike.msg
+  msg/StrikeSchedule.msg
+  msg/ValveCommand.msg
+  msg/ValveStatus.msg
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
 )
 

@@ -12,6 +12,8 @@ from rowsight.settings import Section
 
 MAX_VIEW_M = 4.0
 
+_LOOKING_DOWN = np.array([[0, -1, 0], [-1, 0, 0], [0, 0, -1]])
+
 
 class Mount(Section):
     """Where the camera is. With no angles it looks straight down, the image's top to the front."""
@@ -31,7 +33,20 @@ class Mount(Section):
     def base_from_optical(self) -> np.ndarray:
         angles = np.radians([self.roll_deg, self.pitch_deg, self.yaw_deg])
         roll, pitch, yaw = (cv2.Rodrigues(axis)[0] for axis in np.diag(angles))
-        return yaw @ pitch @ roll @ np.array([[0, -1, 0], [-1, 0, 0], [0, 0, -1]])
+        return yaw @ pitch @ roll @ _LOOKING_DOWN
+
+    @staticmethod
+    def keys_of(base_from_optical: np.ndarray, position_m: np.ndarray) -> dict[str, float]:
+        """The settings that describe this pose of the optical frame."""
+        turn = base_from_optical @ _LOOKING_DOWN.T
+        angles = (
+            math.atan2(turn[2, 1], turn[2, 2]),
+            math.atan2(-turn[2, 0], math.hypot(turn[0, 0], turn[1, 0])),
+            math.atan2(turn[1, 0], turn[0, 0]),
+        )
+        keys = ("x_mm", "y_mm", "height_mm", "roll_deg", "pitch_deg", "yaw_deg")
+        values = [*(1000 * position_m).round(2).tolist(), *np.degrees(angles).round(3).tolist()]
+        return dict(zip(keys, values, strict=True))
 
 
 class GroundProjection:

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rowsight.camera.calibration import Intrinsics
 
@@ -11,14 +12,20 @@ _KNOT_SPACING_PX = 8
 class Registration:
     """Resamples NIR images so that each pixel sees the same ray as that RGB pixel."""
 
-    def __init__(self, rgb: Intrinsics, nir: Intrinsics) -> None:
+    def __init__(self, rgb: Intrinsics, nir: Intrinsics, measured: ArrayLike | None = None) -> None:
+        """`measured` is a 2x3 map from RGB to NIR pixels, which overrules the intrinsics."""
         self._rgb, self._nir = rgb, nir
+        self._is_aligned = measured is None and rgb == nir
         self._nir_from_rgb = (nir.matrix @ np.linalg.inv(rgb.matrix))[:2]
-        self._map = _dense_map(rgb, nir) if _lens(rgb) != _lens(nir) else None
+        self._map = None
+        if measured is not None:
+            self._nir_from_rgb = np.array(measured)
+        elif _lens(rgb) != _lens(nir):
+            self._map = _dense_map(rgb, nir)
 
     def align(self, image: np.ndarray) -> np.ndarray:
         self._nir.check_size(image)
-        if self._rgb == self._nir:
+        if self._is_aligned:
             return image
         if self._map is not None:
             return cv2.remap(image, *self._map, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,8 +1,9 @@
 """The `camera` section of a machine's config."""
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rowsight.camera.ground import Mount
+from rowsight.errors import RowsightError
 from rowsight.settings import RelativePath, Section
 
 
@@ -26,13 +27,36 @@ class Stream(Section):
         return self.info_topic or f"{namespace}{slash}camera_info"
 
 
+class MountFromTf(Section):
+    optical_frame: str = Field(min_length=1, description="The RGB sensor's, with z along the view.")
+    base_frame: str = Field("base_link", min_length=1, description="The odometry's child frame.")
+    base_height_mm: float = Field(ge=-5000, le=5000, description="Of that frame above the ground.")
+
+
 class CameraSettings(Section):
     rgb: Stream
     nir: Stream | None = None
-    mount: Mount
+    nir_from_rgb: tuple[tuple[float, float, float], tuple[float, float, float]] | None = Field(
+        None, description="The affine map from RGB to NIR pixels, in place of NIR's calibration."
+    )
+    mount: Mount | None = None
+    mount_from_tf: MountFromTf | None = None
     max_skew_ms: float = Field(
         15, ge=0, le=500, description="Largest difference between the stamps of an RGB/NIR pair."
     )
-    timeout_ms: float = Field(
-        250, gt=0, le=10_000, description="Valves close when the newest mapped frame is older."
+    timeout_ms: float | None = Field(
+        None, gt=0, le=10_000, description="A frame is stale after this. Follows the rate if unset."
     )
+
+    @model_validator(mode="after")
+    def _check_mount(self) -> "CameraSettings":
+        if (self.mount is None) == (self.mount_from_tf is None):
+            raise ValueError("give either mount or mount_from_tf")
+        return self
+
+    @property
+    def stated_mount(self) -> Mount:
+        """For work that has no `/tf_static` to listen to."""
+        if self.mount is None:
+            raise RowsightError("this needs camera.mount in the config, in place of mount_from_tf")
+        return self.mount

@@ -20,4 +20,5 @@ def run(args: Namespace) -> None:
     from rowsight.weeding.config import WeedingConfig
 
     config = WeedingConfig.load(shipped.CONFIGS / "demo.yaml")
-    print(run_summary(simulate(config, Drive(), args.out), args.out))
+    summary = simulate(config, config.load_segmenter(), Drive(noisy=True), args.out)
+    print(run_summary(summary, args.out))

@@ -11,9 +11,7 @@ from rowsight.reports.text import scores_table
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=options.MODEL_HELP)
     parser.add_argument("data", metavar="DATA", type=Path, help="a folder of labelled frames")
-    parser.add_argument(
-        "--split", choices=["train", "val", "test", "all"], help="default: test, else val, else all"
-    )
+    options.add_split(parser)
     options.add_label_map(parser)
     options.add_resolution(parser)
     options.add_runtime(parser)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -38,11 +38,17 @@ def load_segmenter(args: Namespace) -> "Segmenter":
     return Segmenter.load(args.model, **runtime_settings(args))
 
 
-def add_resolution(parser: ArgumentParser) -> None:
+def add_split(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--split", choices=["train", "val", "test", "all"], help="default: test, else val, else all"
+    )
+
+
+def add_resolution(parser: _ActionsContainer) -> None:
     parser.add_argument("--px-per-mm", type=between(0.01), help="the frames' ground resolution")
 
 
-def add_label_map(parser: ArgumentParser) -> None:
+def add_label_map(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--label-map",
         metavar="MAP",

@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", type=Path, required=True)
     parser.add_argument("--model", help=f"instead of the config's: {options.MODEL_HELP}")
     parser.add_argument("--out", metavar="DIR", type=Path, required=True)
+    parser.add_argument("--rearm", action="store_true", help="arm again after each fault")
 
 
 def run(args: Namespace) -> None:
@@ -24,4 +25,4 @@ def run(args: Namespace) -> None:
     from rowsight.weeding.config import WeedingConfig
 
     config = WeedingConfig.load(args.config, args.model)
-    print(run_summary(replay(args.recording, config, args.out), args.out))
+    print(run_summary(replay(args.recording, config, args.out, rearm=args.rearm), args.out))

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from rowsight.cli import options
 from rowsight.cli.options import between
 from rowsight.reports.text import run_summary
 
@@ -12,20 +13,50 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("job", choices=["weeding"])
     add("--config", metavar="FILE", type=Path, default=Path("demo"), help="default: demo")
     add("--out", metavar="DIR", type=Path, required=True)
-    add("--seconds", type=between(0.1, 86_400), help="how long to drive")
-    add("--speed-m-s", type=between(0, 5), help="how fast")
+    add("--true-masks", action="store_true", help="use the true labels in place of the model")
+    add("--bag", action="store_true", help="also write the robot's sensors to DIR/field")
+
+    add = parser.add_argument_group("the drive").add_argument
+    add("--seconds", type=between(0.1, 86_400), help="default: 10, or once over --ground")
+    add("--speed-m-s", type=between(0, 5), help="along the rows (default: 0.4)")
     add("--heading-deg", type=between(-360, 360), help="the rows' direction in odom")
-    add("--rate-hz", type=between(0.5, 200), help="the camera's frame rate")
-    add("--seed", type=between(0, kind=int), help="which field")
-    add("--bag", action="store_true", help="also write the camera and odometry to DIR/field")
+    add(
+        "--route",
+        choices=["straight", "stops", "mixed"],
+        help="'stops' stops and reverses, and 'mixed' also turns (default; on --ground, 'stops')",
+    )
+    add("--seed", type=between(0, kind=int), help="which field, and which noise")
+
+    add = parser.add_argument_group("the sensors").add_argument
+    add("--rate-hz", type=between(0.5, 200), help="the camera's frame rate (default: 31)")
+    add("--odometry-hz", type=between(3, 1000), help="default: 50")
+    add("--slip-percent", type=between(-30, 30), help="how much too far the odometry counts")
+    add("--height-error-mm", type=between(-200, 200), help="how much nearer the ground really is")
+    add("--stamp-jitter-ms", type=between(0, 100), help="the most that a stamp is early or late")
+
+    group = parser.add_argument_group("real ground")
+    group.add_argument("--ground", metavar="FOLDER", type=Path, help="labelled frames to drive over")
+    options.add_split(group)
+    options.add_resolution(group)
+    options.add_label_map(group)
 
 
 def run(args: Namespace) -> None:
-    from rowsight.simulate import simulate
+    from dataclasses import fields
+
+    from rowsight.recordings.splits import held_out_frames
+    from rowsight.simulate import choose_segmenter, lay_strip, once_over, simulate
     from rowsight.simulation.drive import Drive
     from rowsight.weeding.config import WeedingConfig
 
-    keys = ("seconds", "speed_m_s", "heading_deg", "rate_hz", "seed")
-    drive = Drive(**{key: value for key in keys if (value := getattr(args, key)) is not None})
-    summary = simulate(WeedingConfig.load(args.config), drive, args.out, write_bag=args.bag)
+    config = WeedingConfig.load(args.config)
+    segmenter = choose_segmenter(config, true_masks=args.true_masks)
+    usual = {"route": "stops", "weave_m": 0} if args.ground else {"route": "mixed"}
+    given = {f.name: value for f in fields(Drive) if (value := vars(args).get(f.name)) is not None}
+    drive, strip = Drive(noisy=True, **usual | given), None
+    if args.ground:
+        _, frames = held_out_frames(args.ground, args.split, options.load_label_map(args))
+        strip = lay_strip(config, segmenter, args.ground.resolve().name, frames, args.px_per_mm)
+        drive = drive if args.seconds else once_over(config, drive, strip)
+    summary = simulate(config, segmenter, drive, args.out, strip, write_bag=args.bag)
     print(run_summary(summary, args.out))

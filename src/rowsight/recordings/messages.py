@@ -52,6 +52,15 @@ def time(stamp_ns: int) -> dict[str, int]:
     return {"sec": stamp_ns // SECOND, "nanosec": stamp_ns % SECOND}
 
 
+def nanoseconds(stamp: Any) -> int:
+    """The inverse of `time`."""
+    return stamp.sec * SECOND + stamp.nanosec
+
+
+def stamp_ns(message: Any) -> int:
+    return nanoseconds(message.header.stamp)
+
+
 def header(stamp_ns: int, frame_id: str) -> dict[str, Any]:
     return {"stamp": time(stamp_ns), "frame_id": frame_id}
 

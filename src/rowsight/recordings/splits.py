@@ -30,6 +30,18 @@ def find_splits(folder: Path, label_map: LabelMap | None = None) -> dict[str, li
     return {name: part for name, part in splits.items() if part}
 
 
+def held_out_frames(
+    folder: Path, split: str | None = None, label_map: LabelMap | None = None
+) -> tuple[str, list[FrameFiles]]:
+    """One split and its name: by default `test`, else `val`, else `all` frames."""
+    splits = find_splits(folder, label_map)
+    split = split or next((name for name in ("test", "val") if name in splits), "all")
+    splits["all"] = list({f.rgb: f for part in splits.values() for f in part}.values())
+    if not splits.get(split):
+        raise RowsightError(f"{folder}: no frames in a '{split}' split")
+    return split, splits[split]
+
+
 def without_leaks(train: list[FrameFiles], held_out: list[FrameFiles]) -> list[FrameFiles]:
     """Drop, and name, each training image that is also held out."""
     twins = {frame.digest(): frame for frame in held_out}

@@ -33,6 +33,8 @@ def run_facts(summary: dict[str, Any]) -> dict[str, str]:
         "Herbicide saved": f"{percent(summary['herbicide_saved'])} against a blanket spray, "
         f"with {summary['pulses']} pulses over {summary['distance_m']:.2f} m",
     }
+    if summary["strikes"]:
+        facts["Point tool"] = f"{summary['strikes']} strikes"
     if latency := summary["latency_ms"]:
         facts["Latency"] = (
             f"median {latency['median']:.1f} ms, p99 {latency['p99']:.1f} ms, {latency['measured']}"
@@ -40,8 +42,17 @@ def run_facts(summary: dict[str, Any]) -> dict[str, str]:
     if truth := summary.get("simulated"):
         facts["Simulated truth"] = (
             f"{truth['weeds_hit']} of {truth['weeds']} weeds hit, "
-            f"{truth['crops_wetted']} of {truth['crops']} crops wetted"
+            f"{truth['crops_wetted']} of {truth['crops']} crops wetted; "
+            f"{truth['weeds_reachable_hit']} of the {truth['weeds_reachable']} weeds in reach hit"
         )
+        facts["Simulated areas"] = (
+            f"{percent(summary['weed_area_reachable'])} of weed in reach, "
+            f"{percent(summary['weed_area_hit'])} of that hit; "
+            f"{percent(summary['crop_area_hit'], 2)} of crop hit; "
+            f"{percent(summary['ground_sprayed'])} of the ground sprayed"
+        )
+        if edges := truth["edge_error_mm"]:
+            facts["Simulated edges"] = f"{truth['edges']} spray edges, within {edges['p99']:.1f} mm at p99"
     return facts
 
 

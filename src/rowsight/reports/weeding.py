@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 
 from rowsight.files import atomic, write_json
 from rowsight.motion import SECOND, Pose
 from rowsight.recordings import messages
 from rowsight.recordings.bags import check_replaceable, write_bag
 from rowsight.recordings.images import encode_image
+from rowsight.reports import gis
 from rowsight.reports.field_map import COLOURS, FieldMap
-from rowsight.reports.latency import Latencies
+from rowsight.reports.percentiles import Latencies
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
 from rowsight.reports.samples import Samples
 from rowsight.reports.text import run_facts
@@ -27,10 +27,11 @@ from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller, Step
 from rowsight.weeding.ground_map import GroundMap
 from rowsight.weeding.perception import Sighting
+from rowsight.weeding.schedule import Strike
 
 FORMAT_VERSION = 1
 
-_FILES = ("summary.json", "commands.csv", "plants.csv", "report.html", "output")
+_FILES = ("summary.json", "commands.csv", "strikes.csv", "plants.csv", "report.html", "output")
 _PLANT_COLUMNS = ("id", "kind", "x_m", "y_m", "area_mm2", "confidence", "outcome")
 _PAINT_EVERY_M = 0.1
 _NAMESPACE = "/replay/weeding"  # not the node's, so that playing this bag opens no valve
@@ -49,44 +50,53 @@ class RunRecord:
         self._files, self._controller = files, controller
         self._frame_id = config.odometry.frame_id
         self._view_period_ns = SECOND / config.output.view_rate_hz
-        self._commands, self._plants = (
+        self._commands, self._strikes, self._plants = (
             csv.writer(stack.enter_context(files[name].open("w", newline="", encoding="utf-8")))
-            for name in ("commands.csv", "plants.csv")
+            for name in ("commands.csv", "strikes.csv", "plants.csv")
         )
         self._commands.writerow(("nozzle", "open_ns", "close_ns"))
+        self._strikes.writerow(Strike._fields)
         self._plants.writerow(_PLANT_COLUMNS)
+        self._maps = gis.GisMaps(files["maps"], config.map.cell_mm) if config.gnss else None
         self._write = stack.enter_context(write_bag(files["output"], compress=True))
 
         self._kinds = dict.fromkeys(("crop", "weed", "uncertain"), 0)
         self._outcomes: Counter[str] = Counter(sprayed=0)
         self._states: Counter[str] = Counter()
-        self._faults: dict[str, None] = {}
-        self._pulses = self._viewed_ns = self._written_ns = 0
+        self._faults: Counter[str] = Counter()
+        self._fault = ""
+        self._pulses = self._struck = self._viewed_ns = self._written_ns = 0
         self.samples = Samples()
         self._field: FieldMap | None = None
         self._painted: tuple[GroundMap, Pose] | None = None
-        self.on_patch: Callable[[np.ndarray], None] = lambda corners: None
+        self.on_step: Callable[[Step], None] = lambda step: None
 
     def add_step(self, step: Step) -> None:
         self._pulses += len(step.pulses)
         self._commands.writerows(step.pulses)
+        self._struck += len(step.strikes)
+        self._strikes.writerows((*s[:2], round(s.x_m, 4), round(s.y_m, 4)) for s in step.strikes)
         self._states[step.schedule.state] += 1
-        if fault := self._controller.fault:
-            self._faults[f"disarmed because {fault}"] = None
+        earlier, self._fault = self._fault, self._controller.interlock.fault
+        if self._fault not in ("", earlier):
+            self._faults[self._fault] += 1
         for plant in step.retired:
             self._kinds[plant.kind] += 1
-            outcome = plant.outcome or ("" if plant.kind == "crop" else "not_reached")
             if plant.kind == "weed":
-                self._outcomes[outcome] += 1
+                self._outcomes[plant.outcome] += 1
             numbers = (plant.x_m, 4), (plant.y_m, 4), (plant.area_mm2, 1), (plant.confidence, 3)
-            self._plants.writerow((plant.id, plant.kind, *(round(*n) for n in numbers), outcome))
+            self._plants.writerow((plant.id, plant.kind, *(round(*n) for n in numbers), plant.outcome))
         self._written_ns = max(self._written_ns, step.schedule.stamp_ns)
         self._write(f"{_NAMESPACE}/commands", self._written_ns, outputs.commands(step.schedule))
+        if step.schedule.strikes:
+            self._write(f"{_NAMESPACE}/strikes", self._written_ns, outputs.strikes(step.schedule))
         self._paint()
-        for corners in step.patches:
-            self.on_patch(corners)
-            if self._field:
+        if self._field:
+            for corners in step.patches + step.spots:
                 self._field.spray(corners)
+        if self._maps:
+            self._maps.add(step)
+        self.on_step(step)
 
     def add_frame(self, stamp_ns: int, sighting: Sighting | None) -> None:
         """Call after the step that took the frame."""
@@ -110,6 +120,12 @@ class RunRecord:
         """Write the summary and the report. `facts` has what only the driver knows."""
         controller = self._controller
         self.add_step(controller.finish())
+        warnings = facts["warnings"] + [
+            f"disarmed because {fault}" + f" ({count} times)" * (count > 1)
+            for fault, count in self._faults.items()
+        ]
+        if self._maps and not self._maps.was_placed:
+            warnings.append("the maps are empty: they need GNSS fixes along half a metre of driving")
         treatment = controller.treatment
         blanket_m = treatment.worked_m * len(controller.boom.nozzles)
         saved = max(1 - treatment.sprayed_m / blanket_m, 0) if blanket_m else None
@@ -120,11 +136,12 @@ class RunRecord:
             "plants": self._kinds,
             "weeds": dict(self._outcomes),
             "pulses": self._pulses,
+            "strikes": self._struck,
             "distance_m": round(treatment.driven_m, 3),
             "herbicide_saved": None if saved is None else round(saved, 4),
             "schedules": dict(self._states),
             "latency_ms": latencies.summary() if latencies else None,
-            "warnings": [*facts["warnings"], *self._faults],
+            "warnings": warnings,
         }
         write_json(self._files["summary.json"], summary)
         self._files["report.html"].write_text(self._page(summary, latencies), encoding="utf-8")
@@ -165,6 +182,9 @@ class RunRecord:
 def record_run(out: Path, config: WeedingConfig, controller: Controller) -> Iterator[RunRecord]:
     """The files appear in `out` only if the run ends well."""
     check_replaceable(out / "output")
+    names = [*_FILES, "maps"] if config.gnss else _FILES
+    if config.gnss:
+        gis.check_replaceable(out / "maps")
     with ExitStack() as stack:
-        files = {name: stack.enter_context(atomic(out / name)) for name in _FILES}
+        files = {name: stack.enter_context(atomic(out / name)) for name in names}
         yield RunRecord(files, stack, config, controller)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rowsight.classes import CROP, WEED
 from rowsight.motion import grid_transform, transform_points
+from rowsight.simulation.ground import Ground, Tile
 from rowsight.simulation.plants import draw_beet, draw_weed, paste
 from rowsight.simulation.soil import draw_soil
 
@@ -26,17 +27,15 @@ class TruePlant:
     y_m: float
 
 
-class Field:
-    """Rows run along x, beside y = 0. `ids` holds each pixel's index in `plants`, plus 1."""
-
-    length_m = _SIZE_PX[0] * _PIXEL_M
-    metres_from_pixels = grid_transform(0, -_SIZE_PX[1] / 2 * _PIXEL_M, _PIXEL_M)
+class Field(Ground):
+    """Rows run along x, beside y = 0. A plant's id is its index in `plants`, plus 1."""
 
     def __init__(self, seed: int, weeds_per_m2: float = 32) -> None:
         rng = np.random.default_rng(seed)
         width, height = _SIZE_PX
         pixels = draw_soil(rng, width, height, PX_PER_MM)
-        self.ids = np.zeros((height, width), np.uint16)
+        metres_from_pixels = grid_transform(0, -height / 2 * _PIXEL_M, _PIXEL_M)
+        ids = np.zeros((height, width), np.uint16)
         self.plants: list[TruePlant] = []
 
         weeds = round(weeds_per_m2 * width * height * _PIXEL_M**2)
@@ -53,23 +52,9 @@ class Field:
             rows, columns = paste(pixels, sprite, round(x), round(y))
             centre = np.array([columns.mean(), rows.mean()])
             self.plants.append(
-                TruePlant(class_id, *transform_points(self.metres_from_pixels, centre))
+                TruePlant(class_id, *transform_points(metres_from_pixels, centre))
             )
-            self.ids[rows, columns] = len(self.plants)
-        self.rgb, self.nir = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), pixels[..., 3].copy()
-
-    @property
-    def labels(self) -> np.ndarray:
-        """The class id of each pixel."""
-        return np.array([0, *(plant.class_id for plant in self.plants)], np.uint8)[self.ids]
-
-    def plants_under(self, corners: np.ndarray) -> set[tuple[int, int]]:
-        """The plants that a convex patch touches, each as (index, repetition of the bed)."""
-        pixels = np.rint(transform_points(np.linalg.inv(self.metres_from_pixels), corners))
-        low = pixels.min(axis=0).astype(int)
-        outline = (pixels - low).astype(np.int32)
-        patch = cv2.fillConvexPoly(np.zeros(outline.max(axis=0)[::-1] + 1, np.uint8), outline, (1,))
-        rows, columns = np.nonzero(patch)
-        laps, columns = np.divmod(columns + low[0], _SIZE_PX[0])
-        ids = self.ids[(rows + low[1]) % _SIZE_PX[1], columns].astype(int)
-        return set(zip((ids[ids > 0] - 1).tolist(), laps[ids > 0].tolist(), strict=True))
+            ids[rows, columns] = len(self.plants)
+        labels = np.array([0, *(plant.class_id for plant in self.plants)], np.uint8)[ids]
+        tile = Tile(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), pixels[..., 3].copy(), labels, ids)
+        super().__init__("a simulated field", 1, lambda _: tile, PX_PER_MM)

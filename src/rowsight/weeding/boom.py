@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from rowsight.motion import MILLISECOND, SECOND, Pose
-from rowsight.weeding.config import BoomSettings
+from rowsight.motion import MILLISECOND, SECOND, Pose, as_xy, spread
 from rowsight.weeding.ground_map import Cell, GroundMap
+from rowsight.weeding.margins import ROUNDING_CELLS, Margin
 from rowsight.weeding.schedule import Pulse, Valves
+from rowsight.weeding.tool_settings import BoomSettings
 
-_ROUNDING_CELLS = 1.5  # added to the margin: a plant may reach past its cells' centres
 _MAX_STEPS = 4000
 
 Span = tuple[int, int]
@@ -31,13 +31,16 @@ class Boom:
         self.lifetime_ns = round(settings.command_lifetime_ms * MILLISECOND)
         self._min_pulse_ns = round(settings.min_pulse_ms * MILLISECOND)
         self._overspray_m = settings.overspray_mm / 1000
-        self._margin_m = settings.crop_margin_mm / 1000 + _ROUNDING_CELLS * cell_m
 
-        self._across = 1j * _spread(self.width_m, cell_m)
-        # Lines across the footprint, so close that nothing fits between them with its margin.
-        self._footprint = (_spread(self.length_m, self._margin_m)[:, None] + self._across).ravel()
+        self._across = 1j * spread(self.width_m, cell_m)
+        # The part of a lane that no neighbour wets, less what drawing it on the map adds.
+        spacing_m = np.diff(np.sort(self.nozzles.imag)).min(initial=self.width_m)
+        own_m = max(2 * spacing_m - self.width_m - 3 * cell_m, 0)
+        self._own = (spread(self.length_m, cell_m)[:, None] + 1j * spread(own_m, cell_m)).ravel()
 
-    def plan(self, ground: GroundMap, pose: Pose, now_ns: int, valves: Valves) -> list[Pulse]:
+    def plan(
+        self, ground: GroundMap, pose: Pose, now_ns: int, valves: Valves, margin: Margin
+    ) -> list[Pulse]:
         """The pulses of the near future, if the robot keeps the velocity that `pose` has."""
         velocities = complex(pose.forward_m_s, pose.left_m_s) + 1j * pose.turn_rad_s * self.nozzles
         top_speed = np.abs(velocities).max() + abs(pose.turn_rad_s) * self.width_m
@@ -54,12 +57,13 @@ class Boom:
         position, yaw = pose.path((times - pose.stamp_ns) / SECOND)
         heading = np.exp(1j * yaw)[:, None]
         centres = position[:, None] + heading * self.nozzles
-        reach_m = math.hypot(self.width_m, self.length_m) / 2 + self._margin_m
-        window = ground.window(_xy(centres), reach_m)
+        margin_m = margin.around_m + ROUNDING_CELLS * self._cell_m
+        length_m = self.length_m + 2 * margin.along_m
+        window = ground.window(as_xy(centres), math.hypot(self.width_m, length_m) / 2 + margin_m)
         if not (targets := ground.targets[window]).any():
             return []
         corner = [window[1].start, window[0].start]
-        cells = (ground.to_cells(_xy(centres)) - corner).astype(np.float32).view(np.complex64)
+        cells = (ground.to_cells(as_xy(centres)) - corner).astype(np.float32).view(np.complex64)
         turn = (heading / self._cell_m).astype(np.complex64)[..., None]
 
         weeds = _sample(targets, cells, turn, self._across).max(axis=-1) > 0
@@ -68,8 +72,12 @@ class Boom:
             return []
         sprayable = (ground.state[window] <= int(Cell.WEED)).view(np.uint8)
         clearance = cv2.distanceTransform(sprayable, cv2.DIST_L2, cv2.DIST_MASK_5)
-        clear = (clearance > self._margin_m / self._cell_m).view(np.uint8)
-        safe = _sample(clear, cells[:, wanted], turn, self._footprint).min(axis=-1) > 0
+        clear = (clearance > margin_m / self._cell_m).view(np.uint8)
+        # Lines across the footprint, so close that nothing fits between them with its margin.
+        footprint = (spread(length_m, margin_m)[:, None] + self._across).ravel()
+        safe = _sample(clear, cells[:, wanted], turn, footprint).min(axis=-1) > 0
+        if (spent := ground.spent[window]).any():
+            safe &= _sample(spent, cells[:, wanted], turn, self._own).max(axis=-1) == 0
 
         pulses = []
         for column, nozzle in enumerate(wanted.tolist()):
@@ -121,19 +129,7 @@ class Boom:
         """The corners, in odom, of what a nozzle wets from one pose to another close to it."""
         sides = self.nozzles[nozzle] + 0.5j * self.width_m * np.array([1, -1])
         rear, front = sides - self.length_m / 2, sides[::-1] + self.length_m / 2
-        edges = [
-            complex(p.x, p.y) + np.exp(1j * p.yaw) * e for p, e in ((start, rear), (end, front))
-        ]
-        return _xy(np.concatenate(edges))
-
-
-def _spread(extent_m: float, spacing_m: float) -> np.ndarray:
-    """Offsets from one end of a centred extent to the other, at most `spacing_m` apart."""
-    return np.linspace(-extent_m / 2, extent_m / 2, math.ceil(extent_m / spacing_m) + 1)
-
-
-def _xy(points: np.ndarray) -> np.ndarray:
-    return points[..., None].view(np.float64)
+        return as_xy(np.concatenate([start.to_odom(rear), end.to_odom(front)]))
 
 
 def _sample(
@@ -147,7 +143,7 @@ def _sample(
     return np.hstack(samples).reshape(points.shape)
 
 
-def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
+def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     """The first and last index of each run of true values; quicker than numpy on so few."""
     return [(run.start(), run.end() - 1) for run in re.finditer(b"\x01+", flags.tobytes())]
 
@@ -157,6 +153,6 @@ def _wet_spans(
 ) -> Iterator[tuple[Span, Span]]:
     """In order: each time that a nozzle is over weed and may spray, and the safe time around it."""
     stamps = times.tolist()
-    for start, end in _runs(safe):
-        for first, last in _runs(weeds[start : end + 1]):
+    for start, end in runs(safe):
+        for first, last in runs(weeds[start : end + 1]):
             yield (stamps[start + first], stamps[start + last]), (stamps[start], stamps[end])

@@ -1,18 +1,20 @@
 """The config file of a weeding machine."""
 
-from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator
 
 from rowsight import shipped
+from rowsight.actuators.settings import ValveSettings
 from rowsight.camera.bands import BANDS
 from rowsight.camera.settings import CameraSettings
 from rowsight.errors import RowsightError
 from rowsight.inference.session import InferenceSettings
 from rowsight.settings import RelativePath, Section, beside_the_file, read_yaml, validate
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
+from rowsight.weeding.tool_settings import BoomSettings, Calibration, PointToolSettings, Tolerances
+from rowsight.weeding.zones import Zones, read_zones
 
 NO_CROP = "none"
 
@@ -20,53 +22,25 @@ NO_CROP = "none"
 class OdometrySettings(Section):
     topic: str = Field("/odom", min_length=1, description="The `Odometry` of `base_link`.")
     frame_id: str = Field("odom", description="The frame named in published maps and plants.")
+    scale: float = Field(1, ge=0.5, le=2, description="True metres in each metre that it reports.")
+    timeout_ms: float | None = Field(
+        None, gt=0, le=1000, description="A pose is stale after this. Follows the rate if unset."
+    )
+
+
+class GnssSettings(Section):
+    topic: str = Field("/fix", min_length=1, description="The antenna's `NavSatFix`.")
+    x_mm: float = Field(0, description="The antenna's distance ahead of `base_link`.")
+    y_mm: float = Field(0, description="Its distance to the left.")
+    no_spray_zones: Annotated[Zones, PlainValidator(read_zones)] | None = Field(
+        None, description="A GeoJSON file of areas that no tool may treat."
+    )
+    zone_margin_m: float = Field(
+        0.5, ge=0, le=1000, description="Kept around each zone, on top of the position's error."
+    )
     timeout_ms: float = Field(
-        150, gt=0, le=1000, description="Valves close when the newest pose is older."
+        5000, gt=0, le=60_000, description="With zones, disarm when no fix has come for this long."
     )
-
-
-class BoomSettings(Section):
-    x_mm: float = Field(
-        ge=-10_000, le=10_000, description="Where the spray lands, ahead of `base_link`."
-    )
-    nozzles_y_mm: tuple[float, ...] = Field(
-        min_length=1,
-        max_length=256,
-        description="Each nozzle's distance to the left; the first is nozzle 0.",
-    )
-    spray_width_mm: float = Field(gt=0, le=1000, description="The width that one nozzle wets.")
-    spray_length_mm: float = Field(
-        10, ge=0, le=500, description="The length that one nozzle wets while standing."
-    )
-    open_lag_ms: float = Field(
-        ge=0, le=1000, description="From an open command until spray reaches the ground."
-    )
-    close_lag_ms: float = Field(
-        ge=0, le=1000, description="From a close command until no more spray lands."
-    )
-    min_pulse_ms: float = Field(
-        10, gt=0, le=500, description="The shortest time that a valve stays open, or closed."
-    )
-    crop_margin_mm: float = Field(
-        20, ge=0, le=500, description="Kept dry around crops, uncertain plants and unseen ground."
-    )
-    overspray_mm: float = Field(3, ge=0, le=200, description="Sprayed before and after a weed.")
-    min_speed_m_s: float = Field(
-        0.05, ge=0.01, description="Valves close below this forward speed."
-    )
-    command_lifetime_ms: float = Field(
-        100, ge=60, le=1000, description="A schedule that is not replaced expires after this."
-    )
-
-    @model_validator(mode="after")
-    def _check_nozzles(self) -> "BoomSettings":
-        places = sorted(self.nozzles_y_mm)
-        if any(right - left < self.spray_width_mm / 4 for left, right in pairwise(places)):
-            raise ValueError(
-                "nozzles_y_mm has two nozzles less than a quarter of spray_width_mm apart; "
-                "is it in millimetres, with decimal points?"
-            )
-        return self
 
 
 class MapSettings(Section):
@@ -87,6 +61,9 @@ class OutputSettings(Section):
     events_folder: RelativePath | None = Field(
         None, description="Where the node logs its controller's events for `rowsight replay`."
     )
+    maps_folder: RelativePath = Field(
+        Path("maps"), validate_default=True, description="Where the node writes maps, given `gnss`."
+    )
 
 
 class ReplaySettings(Section):
@@ -99,8 +76,19 @@ class WeedingConfig(Section):
     format_version: Literal[1] = Field(1, description="The version of this format.")
     crop: str = Field(description="What grows here, as the model names it; `none` for fallow.")
     model: str = Field(description="A shipped model, a model file, or `vegetation`.")
+    acknowledge_model: str | None = Field(
+        None, description="The name of a starter model, or `vegetation`, that may be armed."
+    )
+    emergency_stop_topic: str = Field(
+        "/emergency_stop", min_length=1, description="A `std_msgs/Bool` whose true disarms."
+    )
     camera: CameraSettings
     boom: BoomSettings
+    point_tool: PointToolSettings | None = None
+    valves: ValveSettings | None = None
+    gnss: GnssSettings | None = None
+    calibration: Calibration = Field(default_factory=Calibration)
+    tolerances: Tolerances = Field(default_factory=Tolerances)
     odometry: OdometrySettings = Field(default_factory=OdometrySettings)
     map: MapSettings = Field(default_factory=MapSettings)
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
@@ -132,6 +120,21 @@ class WeedingConfig(Section):
         if self.uses_nir(segmenter) and not self.camera.nir:
             raise RowsightError(f"model '{segmenter.name}' reads NIR, but camera.nir is not set")
         return segmenter
+
+    def unfit_to_arm(self, segmenter: Segmenter) -> list[str]:
+        """Each reason why this machine may not be armed, with its remedy."""
+        reasons = []
+        if segmenter.needs_acknowledging and self.acknowledge_model != segmenter.name:
+            kind = "treats every plant" if segmenter.name == NO_MODEL else "is a starter model"
+            reasons.append(
+                f"'{segmenter.name}' {kind}: to use it, set acknowledge_model: {segmenter.name}"
+            )
+        known = self.calibration
+        if known.ground_error_mm is None and not known.simulated:
+            reasons.append("the camera is not calibrated: run rowsight calibrate ground")
+        if known.boom_error_mm is None and not known.simulated:
+            reasons.append("the boom is not calibrated: run rowsight calibrate marks")
+        return reasons
 
     def uses_nir(self, segmenter: Segmenter) -> bool:
         return "NIR" in segmenter.bands_read(BANDS if self.camera.nir else BANDS[:3])

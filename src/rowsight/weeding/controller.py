@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rowsight.motion import MILLISECOND, SECOND, Pose, PoseHistory
+from rowsight.motion import MILLISECOND, SECOND, Pose, PoseHistory, as_xy
 from rowsight.weeding.boom import Boom
 from rowsight.weeding.config import WeedingConfig
-from rowsight.weeding.events import Arm, Event, Now, Observation
-from rowsight.weeding.ground_map import GroundMap
-from rowsight.weeding.plants import Plant, PlantTracker
-from rowsight.weeding.schedule import Pulse, Schedule, State, Valves
+from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Now, Observation, Stop
+from rowsight.weeding.georeference import Georeference, Placement
+from rowsight.weeding.ground_map import Dose, GroundMap
+from rowsight.weeding.interlock import Interlock
+from rowsight.weeding.margins import Margin, Margins
+from rowsight.weeding.outcomes import Judge
+from rowsight.weeding.plants import Plant, PlantTracker, Tool
+from rowsight.weeding.point_tool import PointTool
+from rowsight.weeding.schedule import Pulse, Schedule, State, Strike, Valves
 from rowsight.weeding.treatment import Treatment
 
 REORDERING_NS = 200 * MILLISECOND  # a pose that is older by more than this is a time jump
@@ -21,72 +26,88 @@ _JUMP_M, _JUMP_RAD = 0.03, 0.05  # allowed on top of half the motion that the ve
 
 @dataclass
 class Step:
-    """What one event led to. Only `schedule` is for the valves; the rest is for records."""
+    """What one event led to. Only `schedule` is for the tools; the rest is for records."""
 
+    placement: Placement | None
+    """Where on the earth the positions below are, if that is known."""
     schedule: Schedule = field(init=False)
     pulses: list[Pulse] = field(default_factory=list)
     """Those that have just ended."""
+    strikes: list[Strike] = field(default_factory=list)
+    """Those that have just been fired."""
     patches: list[np.ndarray] = field(default_factory=list)
     """The corners, in odom, of ground that has just been wetted."""
+    spots: list[np.ndarray] = field(default_factory=list)
+    """Likewise, of ground that has just been struck."""
     retired: list[Plant] = field(default_factory=list)
     """Plants that have just left the map."""
+    surveyed: np.ndarray | None = None
+    """Seen ground that has just left the map; see `GroundMap.survey`."""
+    odom_ends: bool = False
+    """Whether later positions may be in another odom frame than these."""
 
 
 class Controller:
     """The same events give the same schedules."""
 
     def __init__(self, config: WeedingConfig) -> None:
-        self._config = config
-        self._odometry_timeout_ns = round(config.odometry.timeout_ms * MILLISECOND)
-        self._camera_timeout_ns = round(config.camera.timeout_ms * MILLISECOND)
-        self.boom = Boom(config.boom, config.map.cell_mm / 1000)
-        self.tracker = PlantTracker(config.map)
+        self._config, cell_m, point = config, config.map.cell_mm / 1000, config.point_tool
+        self._zones = config.gnss.no_spray_zones if config.gnss else None
+        self.interlock = Interlock(config)
+        self.boom = Boom(config.boom, cell_m)
+        self.point_tool = PointTool(point, cell_m) if point else None
+        self.tracker = PlantTracker(config.map, point.max_weed_area_mm2 if point else 0)
         self.treatment = Treatment(self.boom)
+        self._judge = Judge(self.boom, self.point_tool, self._is_near_a_zone)
         self.frames: Counter[str] = Counter()
         """Observations by fate: `mapped` or `no_pose`."""
-        self.armed = False
-        self.fault = ""
-        """Why the controller disarmed itself, until it is armed again."""
         self.state: State = "disarmed"
-        self._schedules = 0
-        self._now: Now | None = None
-        self._valves = Valves()
+        self._schedule = Schedule(0, 0, 0, "disarmed", 0, ())
+        self._margins: dict[Tool, Margins] = {}
         self._forget_the_ground()
 
     def _forget_the_ground(self) -> None:
         self.ground: GroundMap | None = None
-        self.poses = PoseHistory(self._odometry_timeout_ns)
-        self._newest_frame: Now | None = None
-        self._newest_pose: Now | None = None
+        self.poses = PoseHistory(self.interlock.odometry.timeout_ns)
+        self._georeference, self._valves = Georeference(), Valves()
+        self.interlock.forget()
         self.treatment.forget()
+        if self.point_tool:
+            self.point_tool.forget()
 
     def step(self, event: Event, now: Now) -> Step:
-        step = Step()
-        if self._now and now.ros_ns < self._now.ros_ns:
-            self._reset(step, "time jumped back")
-        self._now = now
+        step = Step(self._georeference.placement)
+        if jump := self.interlock.time_jump(now):
+            self._reset(step, jump)
+        self.interlock.advance(now)
         self._note_ended(step, self._valves.advance(now.ros_ns))
+        self._note_fired(step, now.ros_ns)
 
         if isinstance(event, Pose):
             self._add_pose(event, now, step)
         elif isinstance(event, Observation):
             self._add_observation(event, now)
+        elif isinstance(event, Fix):
+            self._add_fix(event, now)
         elif isinstance(event, Arm):
-            self.armed, self.fault = event.armed, ""
+            self.interlock.set_armed(event.armed)
+        elif isinstance(event, Stop):
+            self.interlock.trip(event.cause)
+        elif isinstance(event, EmergencyStop):
+            self.interlock.set_emergency_stop(event.pressed)
 
-        self.state = self._state(now)
-        pose, pulses = self.poses.latest, []
-        if self.state == "working" and self.ground and pose:
-            pulses = self.boom.plan(self.ground, pose, now.ros_ns, self._valves)
-        step.schedule = self._schedule(now.ros_ns, pulses)
+        was_working, self.state = self.state == "working", self._state(now)
+        if self.ground and self.state == "working" and not was_working:  # a new pass begins
+            self.ground.spent[:] = self.ground.treated
+        step.schedule = self._schedule = self._plan(now)
         self._note_ended(step, self._valves.obey(step.schedule))
         return step
 
     def finish(self) -> Step:
         """End a run: close the valves and retire every plant."""
-        step = Step()
+        step = Step(self._georeference.placement)
         self._reset(step, "")
-        step.schedule = self._schedule(self._now.ros_ns if self._now else 0, [])
+        step.schedule = self._plan(self.interlock.now or Now(0, 0))
         return step
 
     def _add_pose(self, pose: Pose, now: Now, step: Step) -> None:
@@ -100,15 +121,18 @@ class Controller:
                 return
             elif _jumped(last, pose):
                 self._reset(step, "odometry jumped, or its twist does not match its poses")
+        self.interlock.odometry.feed(pose.stamp_ns, now)
+        self.poses.max_gap_ns = self.interlock.odometry.timeout_ns
         self.poses.add(pose)
-        self._newest_pose = Now(pose.stamp_ns, now.steady_ns)
-        step.patches = self.treatment.book(
-            self.ground, self.poses, self._valves.opened_ns, self.state
-        )
-        if self.ground:
-            self.treatment.judge(self.ground, self.tracker, pose, self.state)
-            if self.ground.follow(pose):
-                step.retired += self.tracker.retire(self.ground)
+        ground, opened_ns = self.ground, self._valves.opened_ns
+        step.patches = self.treatment.book(ground, self.poses, opened_ns, self.state)
+        if not ground:
+            return
+        plants, bounds = self.tracker.plants.values(), ground.bounds
+        self._judge.judge(ground, plants, pose, self.state, self._margins_at(pose, now))
+        if (surveyed := ground.follow(pose)) is not None:
+            step.retired, step.surveyed = self.tracker.retire(ground), surveyed
+            self.treatment.doses.restore(ground, bounds)
 
     def _add_observation(self, observation: Observation, now: Now) -> None:
         pose = self.poses.at(observation.stamp_ns)
@@ -116,46 +140,106 @@ class Controller:
         if not pose:
             return
         if not self.ground:
-            nozzles = np.stack([self.boom.nozzles.real, self.boom.nozzles.imag], axis=-1)
-            self.ground = GroundMap(self._config.map, np.vstack([observation.corners, nozzles]))
+            view, point = observation.corners, self.point_tool
+            tools = [as_xy(self.boom.nozzles), *([point.low, point.high] if point else [])]
+            self.ground = GroundMap(self._config.map, np.vstack([view, *tools]))
             self.ground.follow(pose)
+            names: list[Tool] = ["boom", "point"] if point else ["boom"]
+            self._margins = {
+                name: Margins(self._config, view, observation.lens_m, point=name == "point")
+                for name in names
+            }
         self.tracker.update(self.ground, self.ground.add(observation, pose))
-        self._newest_frame = Now(observation.stamp_ns, now.steady_ns)
+        self.interlock.camera.feed(observation.stamp_ns, now)
+
+    def _add_fix(self, fix: Fix, now: Now) -> None:
+        if not ((gnss := self._config.gnss) and (pose := self.poses.at(fix.stamp_ns))):
+            return
+        self._georeference.add(fix, pose.to_odom(complex(gnss.x_mm, gnss.y_mm) / 1000))
+        self.interlock.gnss.feed(fix.stamp_ns, now)
+        placement = self._georeference.placement
+        if self._zones and placement and self._zones.are_elsewhere(placement):
+            self.interlock.trip("no zone is near: are longitude and latitude swapped?")
 
     def _state(self, now: Now) -> State:
+        if hindrance := self.interlock.hindrance(now):
+            return hindrance
+        if self._zones and not self._georeference.placement:
+            return "no_gnss"
         pose = self.poses.latest
-        if not self.armed:
-            return "disarmed"
-        if not pose or _is_stale(self._newest_pose, now, self._odometry_timeout_ns):
-            return "no_odometry"
-        if _is_stale(self._newest_frame, now, self._camera_timeout_ns):
-            return "no_frames"
-        return "working" if pose.forward_m_s >= self._config.boom.min_speed_m_s else "too_slow"
+        fast_enough = pose and pose.forward_m_s >= self._config.boom.min_speed_m_s
+        return "working" if fast_enough else "too_slow"
 
-    def _schedule(self, now_ns: int, pulses: list[Pulse]) -> Schedule:
-        self._schedules += 1
-        frame_ns = self._newest_frame.ros_ns if self._newest_frame else 0
-        expires_ns = now_ns + self.boom.lifetime_ns
-        return Schedule(self._schedules, now_ns, expires_ns, self.state, frame_ns, tuple(pulses))
+    def _plan(self, now: Now) -> Schedule:
+        pulses: list[Pulse] = []
+        strikes: list[Strike] = []
+        expires_ns = self.interlock.expiry_ns(now)
+        if self.state == "working" and (ground := self.ground) and (pose := self.poses.latest):
+            margins = self._margins_at(pose, now)
+            pulses = self.boom.plan(ground, pose, now.ros_ns, self._valves, margins["boom"])
+            if pulses and self._zones:
+                barred = self._near_a_zone(pose.to_odom(self.boom.nozzles))
+                pulses = [pulse for pulse in pulses if not barred[pulse.nozzle]]
+            if self.point_tool:
+                plants, announced = self.tracker.plants.values(), self._schedule.strikes
+                pending = [strike for strike in announced if strike.fire_ns > now.ros_ns]
+                planned = self.point_tool.plan(
+                    ground, plants, pose, now.ros_ns, pending, margins["point"]
+                )
+                strikes = [
+                    strike
+                    for strike in planned
+                    if strike.fire_ns < expires_ns
+                    and not self._is_near_a_zone(pose.to_odom(complex(strike.x_m, strike.y_m)))
+                ]
+        number, frame_ns = self._schedule.number + 1, self.interlock.camera.stamp_ns
+        return Schedule(
+            number, now.ros_ns, expires_ns, self.state, frame_ns, tuple(pulses), tuple(strikes)
+        )
+
+    def _margins_at(self, pose: Pose, now: Now) -> dict[Tool, Margin]:
+        age_s = max(now.ros_ns - pose.stamp_ns, self.interlock.odometry.period_ns) / SECOND
+        return {tool: margins.at(pose, age_s) for tool, margins in self._margins.items()}
+
+    def _near_a_zone(self, points: np.ndarray) -> np.ndarray:
+        """Which points, x + iy in odom, a tool could carry into a zone within one schedule."""
+        placement, pose, gnss = self._georeference.placement, self.poses.latest, self._config.gnss
+        if not (self._zones and placement and pose and gnss):
+            return np.zeros(len(points), bool)
+        boom, point = self.boom, self.point_tool
+        lag_ns = max(boom.open_lag_ns, boom.close_lag_ns, point.lag_ns if point else 0)
+        travel_m = pose.forward_m_s * (self.poses.max_gap_ns + lag_ns) / SECOND
+        return self._zones.near(placement, points, gnss.zone_margin_m + boom.width_m + travel_m)
+
+    def _is_near_a_zone(self, point: complex) -> bool:
+        return bool(self._near_a_zone(np.array([point]))[0])
 
     def _note_ended(self, step: Step, pulses: list[Pulse]) -> None:
         step.pulses += pulses
         self.treatment.add(pulses)
 
+    def _note_fired(self, step: Step, now_ns: int) -> None:
+        if not ((tool := self.point_tool) and self.ground and (pose := self.poses.latest)):
+            return
+        step.strikes = [strike for strike in self._schedule.strikes if strike.fire_ns <= now_ns]
+        for strike in step.strikes:
+            tool.fired(strike)
+            there = pose.predicted(strike.fire_ns + tool.lag_ns)
+            spot = tool.spot(there.to_odom(complex(strike.x_m, strike.y_m)))
+            step.spots.append(spot)
+            self.treatment.doses.add(self.ground, spot, Dose.STRUCK)
+            if plant := self.tracker.plants.get(strike.plant_id):
+                plant.outcome, plant.tool = "struck", None
+
     def _reset(self, step: Step, fault: str) -> None:
         """Nothing that was mapped or planned can be trusted any more."""
-        self.armed, self.fault, self.state = False, fault, "disarmed"
-        step.pulses += self._valves.close_all(self._now.ros_ns if self._now else 0)
-        self._valves = Valves()
+        self.interlock.set_armed(False, fault)
+        self.state, step.odom_ends = "disarmed", True
+        step.pulses += self._valves.close_all(self.interlock.now.ros_ns if self.interlock.now else 0)
         step.retired += self.tracker.retire(None)
+        if self.ground:
+            step.surveyed = self.ground.survey()
         self._forget_the_ground()
-
-
-def _is_stale(newest: Now | None, now: Now, timeout_ns: int) -> bool:
-    """By its stamp, which may not lie in the future either, or by its arrival."""
-    if newest is None:
-        return True
-    return max(abs(now.ros_ns - newest.ros_ns), now.steady_ns - newest.steady_ns) > timeout_ns
 
 
 def _jumped(last: Pose, pose: Pose) -> bool:

@@ -5,18 +5,22 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from rowsight.errors import RowsightError
-from rowsight.motion import Pose
-from rowsight.weeding.events import Arm, Event, Now, Observation, Tick
+from rowsight.weeding.events import Event, Now, Observation
 
 SUFFIX = ".jsonl"
-FORMAT_VERSION = 1
-HEADER = json.dumps({"format": "rowsight-events", "format_version": FORMAT_VERSION}) + "\n"
+FORMAT_VERSION = 2
+_HEADERS = [
+    json.dumps({"format": "rowsight-events", "format_version": version}) + "\n"
+    for version in range(1, FORMAT_VERSION + 1)
+]
+HEADER = _HEADERS[-1]
 
-_KINDS = {kind.__name__: kind for kind in (Observation, Pose, Arm, Tick)}
+_KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 
 def encode(event: Event, now: Now) -> str:
@@ -36,8 +40,8 @@ class EventLog:
 
     def __iter__(self) -> Iterator[tuple[Event, Now]]:
         with self._path.open(encoding="utf-8", errors="replace") as file:
-            if file.readline(len(HEADER)) != HEADER:
-                raise RowsightError(f"{self._path}: not an event log of version {FORMAT_VERSION}")
+            if file.readline(len(HEADER)) not in _HEADERS:
+                raise RowsightError(f"{self._path}: not an event log, or from a newer Rowsight")
             for number, line in enumerate(file, 2):
                 try:
                     entry = _decode(line)

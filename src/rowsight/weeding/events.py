@@ -1,5 +1,6 @@
 """What the controller is told."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ class Observation:
     cell_m: float
     layers: np.ndarray
     """HxWx3 uint8, where 255 is all: in view, covered by plants, and cover times weed score."""
+    lens_m: Sequence[float] = (0, 0, 1)
+    """Where the lens is in `base_link`, its height taken from the ground."""
 
     @property
     def base_from_cells(self) -> np.ndarray:
@@ -46,8 +49,32 @@ class Arm:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """Disarms, for a cause outside the controller."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
+class EmergencyStop:
+    """Pressing it disarms, and nothing arms until it is released."""
+
+    pressed: bool
+
+
+@dataclass(frozen=True)
+class Fix:
+    """The GNSS antenna's place in WGS 84, and its standard deviation."""
+
+    stamp_ns: int
+    latitude: float
+    longitude: float
+    sigma_m: float
+
+
+@dataclass(frozen=True)
 class Tick:
     """Time passes. Drivers send these so that no more than `TICK_NS` lies between two steps."""
 
 
-Event = Observation | Pose | Arm | Tick
+Event = Observation | Pose | Fix | Arm | Stop | EmergencyStop | Tick

@@ -11,11 +11,13 @@ from rowsight.weeding.config import MapSettings
 from rowsight.weeding.events import Observation
 
 MAX_SIDE_CELLS = 6000
+SURVEY_CELLS = 20
 
 _MIN_COVER = 0.1 * 255  # a cell with less plant than this is soil
 _MAX_VIEWS = 32  # beyond this, older views fade, so that the map follows a changing scene
 _SLACK_M = 0.15  # how far the robot goes before the grid is moved
 _BORDER_M = 0.25  # kept around camera and boom, for plants that stick out
+_LAYERS = ("state", "cover", "weed", "_views", "targets", "treated", "spent", "plant_ids")
 
 Window = tuple[slice, slice]
 
@@ -30,11 +32,18 @@ class Cell(IntEnum):
     UNSEEN = 4
 
 
+class Dose(IntEnum):
+    NONE = 0
+    SPRAYED = 1
+    STRUCK = 2
+
+
 class GroundMap:
     """Square layers whose columns run along odom's x and rows along its y.
 
     `cover` and `weed` are means of an observation's layers, and `state` is the `Cell` that follows
-    from them. The plant tracker writes `plant_ids` and `targets`, and the controller `sprayed`.
+    from them. The plant tracker writes `plant_ids` and `targets`, and the controller `treated`,
+    which holds a `Dose`, and `spent`, which is `treated` without the present pass.
     """
 
     def __init__(self, settings: MapSettings, extent_in_base: np.ndarray) -> None:
@@ -53,13 +62,18 @@ class GroundMap:
         shape = (self.side, self.side)
         self.state = np.full(shape, Cell.UNSEEN, np.uint8)
         self.cover, self.weed = np.zeros((2, *shape), np.float32)
-        self._views, self.targets, self.sprayed = np.zeros((3, *shape), np.uint8)
+        self._views, self.targets, self.treated, self.spent = np.zeros((4, *shape), np.uint8)
         self.plant_ids = np.zeros(shape, np.int32)
 
     @property
     def odom_from_cells(self) -> np.ndarray:
         x, y = self._origin * self.cell_m
         return grid_transform(x, y, self.cell_m)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """The lowest and the highest corner, in odom."""
+        return transform_points(self.odom_from_cells, np.array([[0, 0], [self.side - 1] * 2]))
 
     def to_cells(self, points: np.ndarray) -> np.ndarray:
         """Points (..., 2) in odom to fractional (column, row)."""
@@ -72,21 +86,30 @@ class GroundMap:
         high = np.ceil(cells.max(axis=0) + border + 1).clip(0, self.side)
         return slice(int(low[1]), int(high[1])), slice(int(low[0]), int(high[0]))
 
-    def follow(self, pose: Pose) -> bool:
-        """Move the grid if the robot has gone far enough, and say whether it moved."""
+    def follow(self, pose: Pose) -> np.ndarray | None:
+        """Move the grid if the robot has gone far enough, and then return the seen ground that
+        dropped off it, as `survey` does."""
         centre = self.to_cells(transform_points(pose.odom_from_base, self._centre_in_base))
         shift = np.rint(centre - self.side / 2).astype(np.int64)
         if np.abs(shift).max() * self.cell_m < _SLACK_M:
-            return False
+            return None
+        surveyed = self.survey()
         self._origin += shift
         steps = shift[::-1].clip(-self.side, self.side)
         source = tuple(slice(max(n, 0), self.side + min(n, 0)) for n in steps)
         target = tuple(slice(max(-n, 0), self.side + min(-n, 0)) for n in steps)
-        for name in ("state", "cover", "weed", "_views", "targets", "sprayed", "plant_ids"):
+        for name in _LAYERS:
             moved = np.full_like(old := getattr(self, name), Cell.UNSEEN if name == "state" else 0)
             moved[target] = old[source]
             setattr(self, name, moved)
-        return True
+        low, high = self.bounds + np.array([[-0.5], [0.5]]) * self.cell_m
+        return surveyed[((surveyed < low) | (surveyed > high)).any(axis=1)]
+
+    def survey(self) -> np.ndarray:
+        """The points of a lattice in odom, `SURVEY_CELLS` apart, that lie on seen ground."""
+        column, row = first = -self._origin % SURVEY_CELLS
+        seen = np.argwhere(self.state[row::SURVEY_CELLS, column::SURVEY_CELLS] != Cell.UNSEEN)
+        return transform_points(self.odom_from_cells, first + seen[:, ::-1] * SURVEY_CELLS)
 
     def add(self, observation: Observation, pose: Pose) -> np.ndarray:
         """Average an observation in, and return the corners of its view in odom."""
@@ -123,8 +146,19 @@ class GroundMap:
         )
         return corners
 
-    def mark_sprayed(self, corners: np.ndarray) -> None:
-        cv2.fillConvexPoly(self.sprayed, np.rint(self.to_cells(corners)).astype(np.int32), (1,))
+    def mark(self, layer: np.ndarray, corners: np.ndarray, dose: int) -> None:
+        cv2.fillConvexPoly(layer, np.rint(self.to_cells(corners)).astype(np.int32), (dose,))
+
+    def is_clear(self, point: np.ndarray, radius_m: float) -> bool:
+        """Whether all ground this near a point is seen, and free of protected plants."""
+        rows, columns = window = self.window(point, radius_m)
+        column, row = self.to_cells(point)
+        radius = radius_m / self.cell_m
+        if min(column, row) < radius or max(column, row) > self.side - 1 - radius:
+            return False
+        found_rows, found_columns = np.nonzero(self.state[window] > int(Cell.WEED))
+        distances = np.hypot(found_rows + rows.start - row, found_columns + columns.start - column)
+        return not (distances <= radius).any()
 
     def is_seen(self, point: np.ndarray) -> bool:
         cells = self.state[self.window(point)]

@@ -30,6 +30,19 @@ def commands(schedule: Schedule) -> Any:
     )
 
 
+def strikes(schedule: Schedule) -> Any:
+    return build(
+        "rowsight_msgs/msg/StrikeSchedule",
+        header=header(schedule.stamp_ns, "base_link"),
+        number=schedule.number,
+        expires_at=time(schedule.expires_ns),
+        strikes=[
+            {"plant_id": plant_id, "fire_at": time(fire_ns), "position": {"x": x_m, "y": y_m}}
+            for plant_id, fire_ns, x_m, y_m in schedule.strikes
+        ],
+    )
+
+
 def plants(mapped: Iterable[Plant], stamp_ns: int, frame_id: str) -> Any:
     entries = [
         {

@@ -1,6 +1,5 @@
 """The first half of the pipeline: a frame pair in, an observation of the ground out."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,11 +10,12 @@ from rowsight.camera.bands import resample
 from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.decoding import ImageDecoder
 from rowsight.camera.ground import GroundProjection, Mount
+from rowsight.camera.quality import BlindError, Exposure
 from rowsight.camera.registration import Registration
 from rowsight.errors import RowsightError
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import Observation
-from rowsight.weeding.intake import FramePair
+from rowsight.weeding.intake import FramePair, Geometry
 from rowsight.weeding.segmenter import Segmentation, Segmenter
 
 MAX_VIEW_CELLS = 4_000_000
@@ -50,24 +50,36 @@ class Perception:
         self._registration = lru_cache(maxsize=1)(Registration)
         self._top_view = lru_cache(maxsize=1)(_TopView)
 
-    def observe(self, pair: FramePair, intrinsics: Mapping[str, Intrinsics]) -> Sighting:
+    def observe(self, pair: FramePair, geometry: Geometry) -> Sighting:
         """Raises `FrameError`. Without its own intrinsics, NIR is taken to be aligned."""
-        if not (lens := intrinsics.get("rgb")):
+        if not (lens := geometry.intrinsics.get("rgb")):
             topic = self._camera.rgb.camera_info_topic
             raise FrameError("no_calibration", f"{topic}: no usable CameraInfo has arrived")
+        if not (mount := geometry.mount):
+            raise FrameError("no_calibration", "/tf_static has not given the camera's mount")
         topic, nir = self._camera.rgb.topic, None
         try:
             rgb = self._rgb_decoder.decode(pair.rgb)
             lens.check_size(rgb)
+            blind = _blind_spots(rgb)
             if self._camera.nir and pair.nir is not None:
                 topic = self._camera.nir.topic
-                registration = self._registration(lens, intrinsics.get("nir", lens))
+                nir_lens = geometry.intrinsics.get("nir", lens)
+                registration = self._registration(lens, nir_lens, self._camera.nir_from_rgb)
                 nir = registration.align(self._nir_decoder.decode(pair.nir))
+                blind |= _blind_spots(nir)
         except RowsightError as error:
-            raise FrameError("bad_image", f"{topic}: {error}") from None
-        view = self._top_view(lens, self._camera.mount, self._cell_m)
+            cause = "blind" if isinstance(error, BlindError) else "bad_image"
+            raise FrameError(cause, f"{topic}: {error}") from None
+        view = self._top_view(lens, mount, self._cell_m)
         segmentation = self._segmenter.segment(rgb, nir, px_per_mm=view.px_per_mm)
-        return Sighting(view.observe(pair.stamp_ns, segmentation), rgb, segmentation)
+        return Sighting(view.observe(pair.stamp_ns, segmentation, blind), rgb, segmentation)
+
+
+def _blind_spots(image: np.ndarray) -> np.ndarray:
+    exposure = Exposure(image)
+    exposure.check()
+    return exposure.blind
 
 
 class _TopView:
@@ -76,6 +88,7 @@ class _TopView:
     def __init__(self, intrinsics: Intrinsics, mount: Mount, cell_m: float) -> None:
         projection = GroundProjection(intrinsics, mount)
         self.px_per_mm, self._cell_m = projection.px_per_mm, cell_m
+        self._lens_m = tuple(mount.position.tolist())
         self._origin = projection.outline.min(axis=0)
         outline = ((projection.outline - self._origin) / cell_m).round().astype(np.int32)
         columns, rows = outline.max(axis=0) + 1
@@ -94,12 +107,17 @@ class _TopView:
         reduced = (pixels + 0.5) * np.divide(self._reduced_wh, intrinsics.size_wh) - 0.5
         self._map = [np.ascontiguousarray(reduced[..., axis], np.float32) for axis in (0, 1)]
 
-    def observe(self, stamp_ns: int, segmentation: Segmentation) -> Observation:
+    def observe(self, stamp_ns: int, segmentation: Segmentation, blind: np.ndarray) -> Observation:
+        """`blind` covers the frame at any resolution; the ground under it is not seen."""
         cover = resample(segmentation.plants, *self._reduced_wh)
         score = resample(segmentation.weed_score, *self._reduced_wh)
         layers = (self._sample(x) for x in (cover, cv2.multiply(cover, score, scale=1 / 255)))
+        in_view = self._in_view
+        if blind.any():
+            in_view = in_view * (self._sample(cv2.resize(blind * np.uint8(255), self._reduced_wh)) == 0)
         x_m, y_m = self._origin.tolist()
-        return Observation(stamp_ns, x_m, y_m, self._cell_m, cv2.merge([self._in_view, *layers]))
+        merged = cv2.merge([in_view, *layers])
+        return Observation(stamp_ns, x_m, y_m, self._cell_m, merged, self._lens_m)
 
     def _sample(self, image: np.ndarray) -> np.ndarray:
         x, y = self._map

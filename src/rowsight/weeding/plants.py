@@ -6,11 +6,14 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from rowsight.motion import grid_transform, transform_points
+from rowsight.motion import grid_transform
 from rowsight.weeding.config import MapSettings
 from rowsight.weeding.ground_map import Cell, GroundMap, Window
 
 Kind = Literal["crop", "weed", "uncertain"]
+Tool = Literal["boom", "point"]
+
+TREATED = ("sprayed", "struck")
 
 _MIN_AREA_MM2 = 6  # smaller specks get no id, though the spray still keeps clear of crop specks
 _MAX_OVERHANG_M = 0.2  # a plant is measured up to this far beyond the camera's view
@@ -30,9 +33,11 @@ class Plant:
     box: tuple[float, ...]
     """The lowest x and y, then the highest."""
     outcome: str = ""
-    """Once the boom has passed a weed: `sprayed`, or why not."""
+    """Once its tool has passed a weed: `sprayed`, `struck`, or why not."""
     in_time: bool = False
-    """Whether it was known as a weed while the valves could still hit it."""
+    """Whether it was known as a weed while its tool could still hit it."""
+    tool: Tool | None = None
+    """The one that is to treat it; none for a crop, a speck or a weed that has been treated."""
 
     @property
     def corners(self) -> np.ndarray:
@@ -42,8 +47,9 @@ class Plant:
 class PlantTracker:
     """`plants` holds those on the map. Ids count up from 1 and are never used twice."""
 
-    def __init__(self, settings: MapSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: MapSettings, point_tool_mm2: float = 0) -> None:
+        """Weeds of up to `point_tool_mm2` go to the point tool, and larger ones to the boom."""
+        self._settings, self._point_tool_mm2 = settings, point_tool_mm2
         reach = round(settings.leaf_gap_mm / settings.cell_mm / 2)
         self._leaf_gap = np.ones((2 * reach + 1,) * 2, np.uint8)
         self._next_id = 1
@@ -79,23 +85,26 @@ class PlantTracker:
             if not plant.id:
                 plant.id, self._next_id = self._next_id, self._next_id + 1
             self.plants[plant.id] = plant
-            ids[label], targets[label] = plant.id, self.is_target(plant)
+            plant.tool = self._tool_for(plant)
+            ids[label], targets[label] = plant.id, plant.tool == "boom"
         for layer, values in ((ground.plant_ids, ids), (ground.targets, targets)):
             layer[window] *= ground.state[window] != Cell.SOIL
             layer[window][cells] = values[labels]
 
-    def is_target(self, plant: Plant) -> bool:
-        large_enough = plant.area_mm2 >= self._settings.min_weed_area_mm2
-        return plant.kind == "weed" and large_enough and plant.outcome != "sprayed"
+    def _tool_for(self, plant: Plant) -> Tool | None:
+        too_small = plant.area_mm2 < self._settings.min_weed_area_mm2
+        if plant.kind != "weed" or too_small or plant.outcome in TREATED:
+            return None
+        return "point" if plant.area_mm2 <= self._point_tool_mm2 else "boom"
 
     def retire(self, ground: GroundMap | None) -> list[Plant]:
         """Remove and return the plants that are no longer on the map; all, if there is none."""
-        staying = []
-        if ground:
-            ends = np.array([[0, 0], [ground.side - 1] * 2])
-            staying = self._touching(*transform_points(ground.odom_from_cells, ends))
+        staying = self._touching(*ground.bounds) if ground else []
         leaving, self.plants = self.plants, {plant.id: plant for plant in staying}
-        return [plant for plant in leaving.values() if plant.id not in self.plants]
+        left = [plant for plant in leaving.values() if plant.id not in self.plants]
+        for plant in left:
+            plant.outcome = plant.outcome or ("" if plant.kind == "crop" else "not_reached")
+        return left
 
     def _touching(self, low: np.ndarray, high: np.ndarray) -> list[Plant]:
         (x0, y0), (x1, y1) = low.tolist(), high.tolist()

@@ -1,9 +1,9 @@
-"""What the controller tells the valves, and what valves that obey it do."""
+"""What the controller tells the tools, and what valves that obey it do."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-State = Literal["working", "disarmed", "no_odometry", "no_frames", "too_slow"]
+State = Literal["working", "disarmed", "no_odometry", "no_frames", "no_gnss", "too_slow"]
 
 
 class Pulse(NamedTuple):
@@ -12,6 +12,15 @@ class Pulse(NamedTuple):
     nozzle: int
     open_ns: int
     close_ns: int
+
+
+class Strike(NamedTuple):
+    """When to trigger the point tool, and where in `base_link` the weed is when it lands."""
+
+    plant_id: int
+    fire_ns: int
+    x_m: float
+    y_m: float
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Schedule:
     frame_stamp_ns: int
     """The newest frame on the map, or 0."""
     pulses: tuple[Pulse, ...]
+    strikes: tuple[Strike, ...] = ()
 
 
 class Valves:

@@ -49,6 +49,8 @@ class Segmenter(ABC):
     name: str
     crop: str | None = None
     runtime = "no network"
+    needs_acknowledging = True
+    """Whether a config must name it before a machine may be armed with it."""
     trained_on: frozenset[str] = frozenset()
     """The digests of the training frames."""
 
@@ -88,6 +90,7 @@ class NetworkSegmenter(Segmenter):
         self._session = Session(model, settings)
         self.name, self.runtime = model.name, str(self._session)
         self.bands, self.crop = model.metadata.bands, model.metadata.crop
+        self.needs_acknowledging = model.metadata.starter
         self.trained_on = frozenset(model.metadata.training_data.frame_digests)
 
     def bands_read(self, offered: Sequence[Band]) -> tuple[Band, ...]:

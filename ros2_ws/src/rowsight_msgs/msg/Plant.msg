@@ -3,4 +3,4 @@ string kind                     # crop, weed or uncertain
 geometry_msgs/Point position    # the centre of its leaf area
 float32 area_mm2
 float32 confidence              # mean score for its kind, 0 to 1; for uncertain, for weed
-string outcome                  # once the boom has passed a weed: sprayed, or why not
+string outcome                  # once its tool has passed a weed: sprayed, struck, or why not

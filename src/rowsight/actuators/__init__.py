@@ -1,0 +1,1 @@
+"""Links to the hardware that acts on plants."""
