@@ -4,7 +4,8 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from rowsight.simulation.drive import Drive, SimulatedRobot
+from rowsight.simulation.drive import Drive
+from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -22,13 +23,11 @@ def data():
 
 @pytest.fixture(scope="session")
 def robot():
-    return SimulatedRobot(WeedingConfig.load("demo").camera, Drive())
+    return SimulatedRobot(WeedingConfig.load("demo"), Drive())
 
 
 @pytest.fixture(scope="session")
 def scene(robot):
     """A simulated frame with beets and weeds: RGB, NIR and true labels."""
     pose = robot.drive.pose_in_field(robot.drive.start_ns + 10**9)
-    camera, field = robot.cameras["rgb"], robot.field
-    rgb, nir = (camera.photograph(layer, pose) for layer in (field.rgb, field.nir))
-    return rgb, nir, camera.photograph(field.labels, pose)
+    return tuple(robot.photograph(layer, pose) for layer in ("rgb", "nir", "labels"))

@@ -34,18 +34,18 @@ def recorded(data):
     pairs = [event for event in events if event and not isinstance(event, Pose)]
     for pose in (event for event in events if isinstance(event, Pose)):
         poses.add(pose)
-    return poses, [(pair, poses.at(pair.stamp_ns)) for pair in pairs[1:]], intake.intrinsics
+    return poses, [(pair, poses.at(pair.stamp_ns)) for pair in pairs[1:]], intake.geometry
 
 
 @pytest.fixture(scope="module")
 def sightings(recorded):
     """The beets of each frame, mapped on its own."""
-    _, frames, intrinsics = recorded
+    _, frames, geometry = recorded
     perception, beets = Perception(CONFIG, CONFIG.load_segmenter()), []
     for pair, pose in frames:
         controller, now = Controller(CONFIG), Now(pair.stamp_ns, 0)
         controller.step(pose, now)
-        controller.step(perception.observe(pair, intrinsics).observation, now)
+        controller.step(perception.observe(pair, geometry).observation, now)
         beets += [p for p in controller.tracker.plants.values() if p.kind == "crop"]
     return [np.array([p.x_m, p.y_m]) for p in beets if p.area_mm2 > 200]
 
@@ -83,7 +83,7 @@ def test_each_beet_is_mapped_once_and_none_is_sprayed(data, recorded, sightings,
 
 
 def test_held_out_weeds_pasted_between_the_rows_are_sprayed(data, recorded, sightings, tmp_path):
-    poses, frames, intrinsics = recorded
+    poses, frames, geometry = recorded
     cut_outs = read_cut_outs(data / "bonirob/weeds", held_out=True)
     weeds = [weed for weed in cut_outs if 250 < np.count_nonzero(weed.alpha) < 4000][:24]
     start = frames[0][1].odom_from_base
@@ -99,7 +99,9 @@ def test_held_out_weeds_pasted_between_the_rows_are_sprayed(data, recorded, sigh
         original = np.dstack(files.read(["R", "G", "B", "NIR"]))
         in_base = transform_points(np.linalg.inv(pose.odom_from_base), places)
         for sensor, path, bands in (("rgb", files.rgb, np.s_[:3]), ("nir", files.nir, 3)):
-            pixels = GroundProjection(intrinsics[sensor], CONFIG.camera.mount).to_pixels(in_base)
+            pixels = GroundProjection(geometry.intrinsics[sensor], geometry.mount).to_pixels(
+                in_base
+            )
             image = original.copy()
             for weed, (x, y) in zip(weeds, np.rint(pixels).astype(int), strict=True):
                 paste(image, weed, x, y)

@@ -6,10 +6,10 @@ import pytest
 from helpers import config_file, rowsight, summary, table
 from rowsight.motion import Pose
 from rowsight.reports.field_map import COLOURS, FieldMap
-from rowsight.reports.latency import Latencies
+from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
 
-DRIVE = ("--seconds", 3, "--speed-m-s", 0.8, "--rate-hz", 10)
+DRIVE = ("--seconds", 3, "--speed-m-s", 0.8, "--rate-hz", 10, "--route", "straight")
 
 
 def check(out):

@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 venv=$PWD/.venv
+sources=(src)
 
 for tool in cmake g++; do
   command -v $tool >/dev/null || { echo "Building ROS messages needs $tool: install it." >&2; exit 1; }
@@ -18,11 +19,12 @@ if [ -z "${ROS_DISTRO:-}" ]; then
   "$venv/bin/python" -m pip install -qq --no-deps --require-hashes -r scripts/ros/wheels-requirements.txt
   # The wheels name the Python of the machine that built them.
   sed -i 's#"/opt/python/[^"]*"#""#' "$venv"/share/*/cmake/*generator_pyExport.cmake
+  sources+=(../scripts/ros/tf2_msgs)
   export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
 fi
 
 echo "Building ros2_ws"
 cd ros2_ws
-PATH=$venv/bin:$PATH python -m colcon build \
+PATH=$venv/bin:$PATH python -m colcon build --base-paths "${sources[@]}" \
   --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" >"$venv/colcon.log" 2>&1 ||
   { cat "$venv/colcon.log" >&2; exit 1; }

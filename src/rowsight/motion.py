@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 MILLISECOND = 1_000_000
 SECOND = 1_000_000_000
 
+_JUMP_M, _JUMP_RAD = 0.03, 0.05  # allowed on top of half the motion that the velocities explain
+
 Points = TypeVar("Points", complex, np.ndarray)
 
 
@@ -93,6 +95,18 @@ class PoseHistory:
             y=before.y + share * (after.y - before.y),
             yaw=before.yaw + share * math.remainder(after.yaw - before.yaw, math.tau),
         )
+
+
+def is_jump(last: Pose, pose: Pose) -> bool:
+    """Whether the velocities cannot explain the way from one pose to the next."""
+    expected = last.predicted(pose.stamp_ns)
+    half_s = (pose.stamp_ns - last.stamp_ns) / SECOND / 2
+    speed = max(math.hypot(p.forward_m_s, p.left_m_s) for p in (last, pose))
+    turn = max(abs(last.turn_rad_s), abs(pose.turn_rad_s))
+    off_m = math.hypot(pose.x - expected.x, pose.y - expected.y)
+    off_rad = abs(math.remainder(pose.yaw - expected.yaw, math.tau))
+    slack = half_s * half_s  # what an unseen acceleration adds over a gap in odometry
+    return off_m > _JUMP_M + speed * half_s + slack or off_rad > _JUMP_RAD + turn * half_s + slack
 
 
 def as_xy(points: ArrayLike) -> np.ndarray:

@@ -15,7 +15,7 @@ from rowsight.replay import Player
 from rowsight.reports.weeding import record_run
 from rowsight.simulation.camera import SimulatedCamera
 from rowsight.simulation.drive import Drive
-from rowsight.simulation.ground import Ground
+from rowsight.simulation.ground import Ground, Layer
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.simulation.strip import Strip
 from rowsight.simulation.true_masks import TrueMasks
@@ -30,12 +30,18 @@ def choose_segmenter(config: WeedingConfig, *, true_masks: bool) -> Segmenter:
 
 
 def lay_strip(
-    config: WeedingConfig, segmenter: Segmenter, name: str, frames: list[FrameFiles], px_per_mm: float | None
+    config: WeedingConfig,
+    segmenter: Segmenter,
+    name: str,
+    frames: list[FrameFiles],
+    px_per_mm: float | None,
 ) -> Strip:
     """Unless their resolution is given, the frames are taken to have the camera's."""
     bands = segmenter.bands_read(BANDS if config.camera.nir else BANDS[:3])
     own = SimulatedCamera(config.camera, "rgb").projection.px_per_mm
-    return Strip(name, frames, ["R"] if isinstance(segmenter, TrueMasks) else bands, px_per_mm or own)
+    return Strip(
+        name, frames, ["R"] if isinstance(segmenter, TrueMasks) else bands, px_per_mm or own
+    )
 
 
 def once_over(config: WeedingConfig, drive: Drive, ground: Ground) -> Drive:
@@ -57,7 +63,7 @@ def simulate(
     write_bag: bool = False,
 ) -> dict[str, Any]:
     """Write a run's files to `out`, and the drive as the bag `out/field` if asked."""
-    colour = "labelled_rgb" if isinstance(segmenter, TrueMasks) else "rgb"
+    colour: Layer = "labelled_rgb" if isinstance(segmenter, TrueMasks) else "rgb"
     player, robot = Player(config, segmenter), SimulatedRobot(config, drive, ground, colour)
     if write_bag:
         bags.check_replaceable(out / "field")

@@ -8,7 +8,8 @@ from rosbags.highlevel import AnyReader
 from helpers import MS, config, config_file, rowsight, summary, table
 from rowsight.recordings import messages
 from rowsight.recordings.bags import write_bag
-from rowsight.simulation.drive import Drive, SimulatedRobot
+from rowsight.simulation.drive import Drive
+from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.intake import Intake
 
 CAMERA = {"timeout_ms": 500}
@@ -18,7 +19,7 @@ FRAMES = 12
 
 @pytest.fixture(scope="module")
 def drive():
-    return list(SimulatedRobot(config().camera, Drive(2, 0.8, rate_hz=6)).read(INPUTS))
+    return list(SimulatedRobot(config(), Drive(2, 0.8, rate_hz=6)).read(INPUTS))
 
 
 def bag_of(received, folder):

@@ -17,9 +17,9 @@ from rowsight.recordings.messages import serialize
 from rowsight.simulation.drive import Drive
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake
-from rowsight_ros.interfaces import message_class
 from rowsight_ros.isolation import isolate
 from rowsight_ros.live_weeding import OUTPUTS
+from rowsight_ros.topics import message_class
 
 # Patient enough for a busy test machine.
 PATIENT = {"camera": {"timeout_ms": 1000}, "odometry": {"timeout_ms": 500}}

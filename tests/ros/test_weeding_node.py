@@ -63,7 +63,7 @@ def test_the_node_publishes_its_views_opens_no_socket_and_starts_disarmed(graph,
     cells = np.reshape(grid.data, (grid.info.height, grid.info.width))
     origin = np.array([grid.info.origin.position.x, grid.info.origin.position.y])
     beets = [p for p in plants.plants if p.kind == "crop" and p.area_mm2 > 600]
-    truth = np.array([(p.x_m, p.y_m) for p in robot.field.plants if p.class_id == 1])
+    truth = np.array([(p.x_m, p.y_m) for p in robot.ground.plants if p.class_id == 1])
     offsets = [np.hypot(*(truth - (p.position.x, p.position.y)).T).min() for p in beets]
     assert len(beets) > 4
     assert np.median(offsets) < 0.003

@@ -22,7 +22,7 @@ from rowsight_training.segmenter.train import start_from
 
 @pytest.fixture(scope="module")
 def frames(robot, tmp_path_factory):
-    layers = robot.field.rgb, robot.field.nir, robot.field.labels
+    layers = "rgb", "nir", "labels"
     tiles = [[layer[512:1536, x : x + 640] for layer in layers] for x in range(0, 8960, 640)]
     return write_frames(tmp_path_factory.mktemp("frames"), tiles)
 

@@ -8,5 +8,12 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/rowsight_ros"]),
         ("share/rowsight_ros", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["weeding = rowsight_ros.weeding_node:main"]},
+    entry_points={
+        "console_scripts": [
+            "weeding = rowsight_ros.weeding_node:main",
+            "valves = rowsight_ros.valve_node:main",
+            "water_run = rowsight_ros.water_run:main",
+        ],
+        "rowsight.recordings": ["live = rowsight_ros.live_recording:LiveRecording"],
+    },
 )

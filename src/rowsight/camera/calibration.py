@@ -56,6 +56,25 @@ class Intrinsics(BaseModel):
         }
         return validate(cls, content, Path(topic))
 
+    def as_ros_file(self) -> dict[str, Any]:
+        """The content of a calibration file that camera drivers read too."""
+
+        def table(matrix: np.ndarray) -> dict[str, Any]:
+            rows, columns = matrix.shape
+            return {"rows": rows, "cols": columns, "data": matrix.round(8).ravel().tolist()}
+
+        return {
+            "format_version": 1,
+            "camera_name": "rgb",
+            "image_width": self.image_width,
+            "image_height": self.image_height,
+            "camera_matrix": table(self.matrix),
+            "distortion_model": self.distortion_model,
+            "distortion_coefficients": table(self.distortion[None]),
+            "rectification_matrix": table(np.eye(3)),
+            "projection_matrix": table(np.pad(self.matrix, ((0, 0), (0, 1)))),
+        }
+
     @property
     def size_wh(self) -> tuple[int, int]:
         return self.image_width, self.image_height

@@ -35,6 +35,12 @@ class Mount(Section):
         roll, pitch, yaw = (cv2.Rodrigues(axis)[0] for axis in np.diag(angles))
         return yaw @ pitch @ roll @ _LOOKING_DOWN
 
+    def rays_to(self, points: np.ndarray) -> np.ndarray:
+        """For ground points (..., 2), where their rays cross z = 1 in the optical frame."""
+        rotation = self.base_from_optical
+        optical = points @ rotation[:2] - self.position @ rotation
+        return optical[..., :2] / optical[..., 2:]
+
     @staticmethod
     def keys_of(base_from_optical: np.ndarray, position_m: np.ndarray) -> dict[str, float]:
         """The settings that describe this pose of the optical frame."""
@@ -53,7 +59,7 @@ class GroundProjection:
     """`outline` is the edge of the view on the ground; `px_per_mm` its mean resolution."""
 
     def __init__(self, intrinsics: Intrinsics, mount: Mount) -> None:
-        self.intrinsics = intrinsics
+        self.intrinsics, self._mount = intrinsics, mount
         self._rotation, self._position = mount.base_from_optical, mount.position
         width, height = intrinsics.size_wh
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * [width - 1, height - 1]
@@ -75,5 +81,4 @@ class GroundProjection:
 
     def to_pixels(self, points: np.ndarray) -> np.ndarray:
         """The inverse of `to_ground`, for points in view."""
-        optical = points @ self._rotation[:2] - self._position @ self._rotation
-        return self.intrinsics.pixels(optical[..., :2] / optical[..., 2:])
+        return self.intrinsics.pixels(self._mount.rays_to(points))

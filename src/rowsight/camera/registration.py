@@ -12,7 +12,9 @@ _KNOT_SPACING_PX = 8
 class Registration:
     """Resamples NIR images so that each pixel sees the same ray as that RGB pixel."""
 
-    def __init__(self, rgb: Intrinsics, nir: Intrinsics, measured: ArrayLike | None = None) -> None:
+    def __init__(
+        self, rgb: Intrinsics, nir: Intrinsics, *, measured: ArrayLike | None = None
+    ) -> None:
         """`measured` is a 2x3 map from RGB to NIR pixels, which overrules the intrinsics."""
         self._rgb, self._nir = rgb, nir
         self._is_aligned = measured is None and rgb == nir

@@ -3,13 +3,24 @@
 import argparse
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
-from rowsight.cli import benchmark, demo, evaluate, replay, segment, simulate, train
+from rowsight.cli import (
+    benchmark,
+    calibrate,
+    demo,
+    doctor,
+    evaluate,
+    pulse,
+    replay,
+    segment,
+    simulate,
+    train,
+)
 from rowsight.errors import RowsightError
 
-_COMMANDS = (demo, segment, replay, simulate, train, evaluate, benchmark)
+_COMMANDS = (demo, segment, replay, simulate, calibrate, doctor, pulse, train, evaluate, benchmark)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,9 +33,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(arguments)
+    return reporting_errors(lambda: args.run(args))
+
+
+def reporting_errors(command: Callable[[], None]) -> int:
+    """Run a command, and return its exit status. Bad input gives one message."""
     logging.basicConfig(format="rowsight: warning: %(message)s")
     try:
-        args.run(args)
+        command()
     except (RowsightError, OSError) as error:
         print(f"rowsight: {error}", file=sys.stderr)
         return 1

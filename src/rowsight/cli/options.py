@@ -3,6 +3,7 @@
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -61,6 +62,16 @@ def load_label_map(args: Namespace) -> "LabelMap | None":
     from rowsight.recordings.labels import LabelMap
 
     return LabelMap.parse(args.label_map) if args.label_map else None
+
+
+def add_config(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", metavar="FILE", type=Path, required=True, help="the machine's config"
+    )
+
+
+def add_dry_run(parser: ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="use a simulated valve controller")
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=Path,
         help="an mcap, sqlite3 or ROS 1 bag, a BoniRob folder, or a node's event log",
     )
-    parser.add_argument("--config", metavar="FILE", type=Path, required=True)
+    options.add_config(parser)
     parser.add_argument("--model", help=f"instead of the config's: {options.MODEL_HELP}")
     parser.add_argument("--out", metavar="DIR", type=Path, required=True)
     parser.add_argument("--rearm", action="store_true", help="arm again after each fault")

@@ -35,7 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--stamp-jitter-ms", type=between(0, 100), help="the most that a stamp is early or late")
 
     group = parser.add_argument_group("real ground")
-    group.add_argument("--ground", metavar="FOLDER", type=Path, help="labelled frames to drive over")
+    group.add_argument(
+        "--ground", metavar="FOLDER", type=Path, help="labelled frames to drive over"
+    )
     options.add_split(group)
     options.add_resolution(group)
     options.add_label_map(group)

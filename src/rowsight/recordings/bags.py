@@ -12,7 +12,7 @@ from rowsight.errors import RowsightError
 from rowsight.recordings import salvage
 from rowsight.recordings.frame_folder import natural_order
 from rowsight.recordings.messages import typestore
-from rowsight.recordings.recording import Input, Received
+from rowsight.recordings.recording import Input, Received, describe_qos
 
 _MARK = "rowsight_format_version"
 _SCANNERS = {
@@ -30,11 +30,15 @@ class Bag:
         self.name, self._path = path.resolve().name, path
         self.frames: int | None = None
         self.warnings: list[str] = []
+        if not path.exists():
+            raise RowsightError(f"{path}: no such file or folder")
         candidates = sorted(path.iterdir(), key=natural_order) if path.is_dir() else [path]
         self._files = [file for file in candidates if file.suffix in _SCANNERS]
         if not self._files and not (path / "metadata.yaml").is_file():
             raise RowsightError(f"{path}: not a bag (.mcap, .db3, .bag) or a BoniRob folder")
-        self._types: dict[str, str] = {}
+        self.types: dict[str, str] = {}
+        self.qos: dict[str, str] = {}
+        """Both by topic, once reading has begun."""
 
     def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
         roles: dict[str, list[str]] = {}
@@ -52,7 +56,15 @@ class Bag:
         )
         parts = [(self._path, whole)] if whole else ((file, _open(file)) for file in self._files)
         if whole:
-            self._types = {_absolute(c.topic): c.msgtype for c in whole.connections}
+            self.types = {_absolute(c.topic): c.msgtype for c in whole.connections}
+            self.qos = {
+                _absolute(c.topic): describe_qos(
+                    reliable=offer.reliability.name == "RELIABLE",
+                    latched=offer.durability.name == "TRANSIENT_LOCAL",
+                )
+                for c in whole.connections
+                for offer in getattr(c.ext, "offered_qos_profiles", ())
+            }
             self._check(inputs)
             rgb = _absolute(inputs["rgb"].topic)
             self.frames = sum(c.msgcount for c in whole.connections if _absolute(c.topic) == rgb)
@@ -60,7 +72,7 @@ class Bag:
         for file, reader in parts:
             try:
                 for topic, type_name, arrival_ns, data in _records(file, reader, roles):
-                    self._types[topic := _absolute(topic)] = type_name
+                    self.types[topic := _absolute(topic)] = type_name
                     for role in roles.get(topic, ()):
                         if type_name in inputs[role].types:
                             yield Received(role, arrival_ns, deserialize(data, type_name))
@@ -74,16 +86,14 @@ class Bag:
                     "before the damage"
                 )
                 break
-        if not self._types and not whole:
+        if not self.types and not whole:
             raise RowsightError(f"{self._path}: empty, or damaged before its first message")
         self._check(inputs)
 
     def _check(self, inputs: Mapping[str, Input]) -> None:
         for topic, types, required in inputs.values():
-            if required and self._types.get(_absolute(topic)) not in types:
-                listing = ", ".join(
-                    f"{name} ({kind})" for name, kind in sorted(self._types.items())
-                )
+            if required and self.types.get(_absolute(topic)) not in types:
+                listing = ", ".join(f"{name} ({kind})" for name, kind in sorted(self.types.items()))
                 damage = "".join(f"; {warning}" for warning in self.warnings)
                 raise RowsightError(
                     f"{self._path}: no {types[0].rpartition('/')[2]} topic {topic}. "

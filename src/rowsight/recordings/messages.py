@@ -26,7 +26,7 @@ def typestore() -> Typestore:
 
 
 def build(type_name: str, /, **fields: Any) -> Any:
-    """A message with the fields not given at zero. A dict stands for a nested message."""
+    """A message with the fields not given at zero. A dict may stand for a nested message."""
     store = typestore()
     for name, (node, detail) in store.fielddefs[type_name][1]:
         fields[name] = _field(node, detail, fields.get(name))
@@ -35,7 +35,7 @@ def build(type_name: str, /, **fields: Any) -> Any:
 
 def _field(node: Nodetype, detail: Any, given: Any) -> Any:
     if node == Nodetype.NAME:
-        return build(detail, **given or {})
+        return given if hasattr(given, "__msgtype__") else build(detail, **given or {})
     if node == Nodetype.BASE:
         return given if given is not None else "" if detail[0] == "string" else 0
     (item_node, item), length = detail

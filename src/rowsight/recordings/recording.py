@@ -26,3 +26,7 @@ class Recording(Protocol):
 
     def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
         """The messages for each role, such as `rgb` or `odometry`, in order of arrival."""
+
+
+def describe_qos(*, reliable: bool, latched: bool) -> str:
+    return ("reliable" if reliable else "best effort") + ", transient local" * latched

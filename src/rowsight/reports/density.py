@@ -32,7 +32,7 @@ class DensityTiles:
             corners, cells = np.divmod(np.floor([points.real, points.imag]).astype(int).T, _SIDE_M)
             for corner in np.unique(corners, axis=0):
                 east, north = cells[(corners == corner).all(axis=1)].T
-                tile = self._tile((epsg, *(corner * _SIDE_M).tolist()))
+                tile = self._tile((epsg, int(corner[0]) * _SIDE_M, int(corner[1]) * _SIDE_M))
                 np.add.at(tile[band], (_SIDE_M - 1 - north, east), amount)
 
     def save(self) -> None:

@@ -52,7 +52,10 @@ class GisMaps:
         def feature(shape: Any, **properties: object) -> tuple[dict[str, Any], dict[str, Any]]:
             error_m = placement.error_m(np.array(complex(*shape.centroid.coords[0])))
             placed = shapely.transform(shape, lambda xy: placement.to_lon_lat(xy).round(_DECIMALS))
-            return placed.__geo_interface__, properties | {"time": when, "error_m": round(float(error_m), 2)}
+            return placed.__geo_interface__, properties | {
+                "time": when,
+                "error_m": round(float(error_m), 2),
+            }
 
         weeds = [plant for step in steps for plant in step.retired if plant.kind == "weed"]
         self._weeds.extend(
@@ -66,7 +69,9 @@ class GisMaps:
             for weed in weeds
         )
         # Hulls, because the corners of a patch cross over where the robot pivots.
-        patches = [shapely.MultiPoint(corners).convex_hull for step in steps for corners in step.patches]
+        patches = [
+            shapely.MultiPoint(corners).convex_hull for step in steps for corners in step.patches
+        ]
         wetted = shapely.union_all(shapely.buffer(patches, _SMOOTHING_M / 10, join_style="mitre"))
         self._applied.extend(
             feature(orient(area), area_m2=round(area.area, 6))

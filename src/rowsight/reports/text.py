@@ -52,7 +52,9 @@ def run_facts(summary: dict[str, Any]) -> dict[str, str]:
             f"{percent(summary['ground_sprayed'])} of the ground sprayed"
         )
         if edges := truth["edge_error_mm"]:
-            facts["Simulated edges"] = f"{truth['edges']} spray edges, within {edges['p99']:.1f} mm at p99"
+            facts["Simulated edges"] = (
+                f"{truth['edges']} spray edges, within {edges['p99']:.1f} mm at p99"
+            )
     return facts
 
 
@@ -61,6 +63,21 @@ def run_summary(summary: dict[str, Any], out: Path) -> str:
     return "\n".join(
         f"{name:<16} {text}" for name, text in [*rows, ("Report", out / "report.html")]
     )
+
+
+def calibration_summary(keys: dict[str, Any], config: Path) -> str:
+    lines = [f"{key:<29} {value}" for key, value in keys.items()]
+    return "\n".join([*lines, f"Written to {config}; its earlier state is in {config.name}.bak."])
+
+
+def findings_table(findings: list[dict[str, str]]) -> str:
+    width = max(len(finding["subject"]) for finding in findings)
+    lines = []
+    for level, subject, text, mend in (finding.values() for finding in findings):
+        lines.append(f"{level:<5} {subject:<{width}}  {text}")
+        if mend:
+            lines.append(f"{'':<{width + 8}}to mend: {mend}")
+    return "\n".join(lines)
 
 
 def timings_table(result: dict[str, Any]) -> str:

@@ -18,8 +18,8 @@ from rowsight.recordings.bags import check_replaceable, write_bag
 from rowsight.recordings.images import encode_image
 from rowsight.reports import gis
 from rowsight.reports.field_map import COLOURS, FieldMap
-from rowsight.reports.percentiles import Latencies
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
+from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
 from rowsight.reports.text import run_facts
 from rowsight.weeding import outputs
@@ -85,7 +85,9 @@ class RunRecord:
             if plant.kind == "weed":
                 self._outcomes[plant.outcome] += 1
             numbers = (plant.x_m, 4), (plant.y_m, 4), (plant.area_mm2, 1), (plant.confidence, 3)
-            self._plants.writerow((plant.id, plant.kind, *(round(*n) for n in numbers), plant.outcome))
+            self._plants.writerow(
+                (plant.id, plant.kind, *(round(*n) for n in numbers), plant.outcome)
+            )
         self._written_ns = max(self._written_ns, step.schedule.stamp_ns)
         self._write(f"{_NAMESPACE}/commands", self._written_ns, outputs.commands(step.schedule))
         if step.schedule.strikes:
@@ -125,7 +127,9 @@ class RunRecord:
             for fault, count in self._faults.items()
         ]
         if self._maps and not self._maps.was_placed:
-            warnings.append("the maps are empty: they need GNSS fixes along half a metre of driving")
+            warnings.append(
+                "the maps are empty: they need GNSS fixes along half a metre of driving"
+            )
         treatment = controller.treatment
         blanket_m = treatment.worked_m * len(controller.boom.nozzles)
         saved = max(1 - treatment.sprayed_m / blanket_m, 0) if blanket_m else None

@@ -25,7 +25,7 @@ class SimulatedCamera:
         self.intrinsics = lens = Intrinsics.load(path) if path else JAI
         mount = mount.model_copy(update={"height_mm": mount.height_mm - height_error_mm})
         self.projection = projection = GroundProjection(lens, mount)
-        rgb_from_own = np.eye(3)
+        rgb_from_own: np.ndarray = np.eye(3)
         if is_nir and settings.nir_from_rgb:
             rgb_from_own = np.linalg.inv([*settings.nir_from_rgb, (0, 0, 1)])
 

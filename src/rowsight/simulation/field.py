@@ -51,9 +51,7 @@ class Field(Ground):
             sprite = (draw_beet if class_id == CROP else draw_weed)(rng, PX_PER_MM)
             rows, columns = paste(pixels, sprite, round(x), round(y))
             centre = np.array([columns.mean(), rows.mean()])
-            self.plants.append(
-                TruePlant(class_id, *transform_points(metres_from_pixels, centre))
-            )
+            self.plants.append(TruePlant(class_id, *transform_points(metres_from_pixels, centre)))
             ids[rows, columns] = len(self.plants)
         labels = np.array([0, *(plant.class_id for plant in self.plants)], np.uint8)[ids]
         tile = Tile(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), pixels[..., 3].copy(), labels, ids)

@@ -55,7 +55,9 @@ class Ground:
         image = self._joined(layer, first % self._count, min(last - first + 1, self._count))
         return image, np.linalg.inv(grid_transform(first * length_m, -width_m / 2, self._pixel_m))
 
-    def raster(self, layer: Layer, low_m: np.ndarray, shape: tuple[int, ...], cell_m: float) -> np.ndarray:
+    def raster(
+        self, layer: Layer, low_m: np.ndarray, shape: tuple[int, ...], cell_m: float
+    ) -> np.ndarray:
         """A layer on a grid whose first cell is at `low_m`."""
         image, from_metres = self.part(layer, low_m[0], low_m[0] + shape[1] * cell_m)
         return cv2.warpAffine(

@@ -48,9 +48,9 @@ class SimulatedRobot:
         self.name = self.ground.name
         self.frames: int | None = len(drive.frame_stamps)
         self.warnings: list[str] = []
-        self._farm: tuple[float, ...] = _FARM_LON_LAT
+        self._farm = _FARM_LON_LAT
         if config.gnss and (zones := config.gnss.no_spray_zones):
-            self._farm = min(map(tuple, shapely.get_coordinates(zones.parts[0])))
+            self._farm = min((x, y) for x, y in shapely.get_coordinates(zones.parts[0]))
 
     def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
         drive = self.drive
@@ -66,11 +66,21 @@ class SimulatedRobot:
 
     def odometry(self, stamp_ns: int) -> Any:
         drive, rng = self.drive, self._rng(stamp_ns, 0)
-        true, heading = drive.pose_in_field(self._true_time(stamp_ns, rng)), math.radians(drive.heading_deg)
-        place, yaw, forward, turn = complex(true.x, true.y), true.yaw, true.forward_m_s, true.turn_rad_s
+        true, heading = (
+            drive.pose_in_field(self._true_time(stamp_ns, rng)),
+            math.radians(drive.heading_deg),
+        )
+        place, yaw, forward, turn = (
+            complex(true.x, true.y),
+            true.yaw,
+            true.forward_m_s,
+            true.turn_rad_s,
+        )
         if drive.noisy and forward:
             place += complex(*rng.normal(0, 0.0003, 2))
-            yaw, forward, turn = rng.normal([yaw, forward, turn], [0.0005, 0.002 + abs(forward) / 100, 0.005]).tolist()
+            yaw, forward, turn = rng.normal(
+                [yaw, forward, turn], [0.0005, 0.002 + abs(forward) / 100, 0.005]
+            ).tolist()
         if drive.noisy:  # a drift of up to 2 mm in a metre
             place += 0.003 * complex(math.sin(true.x * 0.7), math.sin(true.x * 0.4))
         scale = (1 + drive.slip_percent / 100) / self._config.odometry.scale
@@ -79,7 +89,8 @@ class SimulatedRobot:
         return messages.odometry(pose)
 
     def fix(self, stamp_ns: int) -> Any:
-        assert (gnss := self._config.gnss)
+        gnss = self._config.gnss
+        assert gnss
         place = self.drive.pose_in_field(stamp_ns).to_odom(complex(gnss.x_mm, gnss.y_mm) / 1000)
         if self.drive.noisy:
             place += complex(*self._rng(stamp_ns, 1).normal(0, _FIX_SIGMA_M, 2))
@@ -102,11 +113,16 @@ class SimulatedRobot:
     def frame(self, stamp_ns: int, inputs: Mapping[str, Input]) -> dict[str, Any]:
         """The camera's messages for one exposure, by role."""
         pose, sent = self.drive.pose_in_field(self._true_time(stamp_ns, self._rng(stamp_ns, 2))), {}
-        sensors: dict[str, tuple[Layer, int]] = {"rgb": (self._colour, 0), "nir": ("nir", _NIR_SKEW_NS)}
+        sensors: dict[str, tuple[Layer, int]] = {
+            "rgb": (self._colour, 0),
+            "nir": ("nir", _NIR_SKEW_NS),
+        }
         for sensor, (layer, skew_ns) in sensors.items():
             stamp = stamp_ns + skew_ns
             if f"{sensor}_info" in inputs:
-                sent[f"{sensor}_info"] = messages.camera_info(self.cameras[sensor].intrinsics, stamp)
+                sent[f"{sensor}_info"] = messages.camera_info(
+                    self.cameras[sensor].intrinsics, stamp
+                )
             if sensor in inputs:
                 sent[sensor] = messages.image(self.photograph(layer, pose), stamp)
         return sent

@@ -19,7 +19,9 @@ class Strip(Ground):
         """`bands` are those that every frame must have."""
         self._frames, self._bands = frames, bands
         self._shape: tuple[int, ...] | None = None
-        super().__init__(f"a strip of {len(frames)} frames of {name}", len(frames), self._load, px_per_mm)
+        super().__init__(
+            f"a strip of {len(frames)} frames of {name}", len(frames), self._load, px_per_mm
+        )
 
     def _load(self, number: int) -> Tile:
         frame = self._frames[number]
@@ -27,7 +29,9 @@ class Strip(Ground):
         labels = frame.read_labels(rgb)
         self._shape = self._shape or labels.shape
         if labels.shape != self._shape:
-            raise RowsightError(f"{frame.rgb}: a strip needs frames of one size, as {self._frames[0].rgb.name}")
+            raise RowsightError(
+                f"{frame.rgb}: a strip needs frames of one size, as {self._frames[0].rgb.name}"
+            )
         # Each patch of one class is taken for a plant.
         crops, crop_ids = cv2.connectedComponents((labels == CROP).view(np.uint8))
         weed_ids = cv2.connectedComponents((labels == WEED).view(np.uint8))[1]

@@ -26,7 +26,8 @@ class Tally:
         for name, layer in (("ground", worked), ("wet", wet), ("wet_twice", sheet.wet_twice)):
             self._totals[name] += int(np.count_nonzero(layer))
         labels, ids = (
-            self._ground.raster(layer, sheet.low_m, wet.shape, CELL_M) for layer in ("labels", "ids")
+            self._ground.raster(layer, sheet.low_m, wet.shape, CELL_M)
+            for layer in ("labels", "ids")
         )
         cells = np.nonzero(ids)
         places = sheet.low_m + np.stack(cells[::-1], axis=-1) * CELL_M
@@ -60,7 +61,14 @@ class Tally:
                 )
 
     def counts(self) -> dict[str, int]:
-        names = "weeds weeds_hit weeds_reachable weeds_reachable_hit crops crops_wetted".split()
+        names = [
+            "weeds",
+            "weeds_hit",
+            "weeds_reachable",
+            "weeds_reachable_hit",
+            "crops",
+            "crops_wetted",
+        ]
         return {name: int(self._totals[name]) for name in names}
 
     def shares(self) -> dict[str, float | None]:

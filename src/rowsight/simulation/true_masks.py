@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rowsight.camera.bands import Band, split_bands
-from rowsight.classes import CROP, SOIL
+from rowsight.classes import CROP, WEED
 from rowsight.simulation.ground import LABEL_BITS
 from rowsight.weeding.segmenter import Segmentation, Segmenter
 
@@ -27,6 +27,6 @@ class TrueMasks(Segmenter):
         px_per_mm: float | None = None,
     ) -> Segmentation:
         labels = split_bands(["B"], rgb, None)[0] & LABEL_BITS
-        plants, crops = cv2.compare(labels, SOIL, cv2.CMP_NE), cv2.compare(labels, CROP, cv2.CMP_EQ)
+        plants, crops = cv2.inRange(labels, (CROP,), (WEED,)), cv2.inRange(labels, (CROP,), (CROP,))
         # Like a model's, the score holds over the soil around a plant.
-        return Segmentation(plants, ~cv2.dilate(crops, np.ones((7, 7), np.uint8)))
+        return Segmentation(plants, 255 - cv2.dilate(crops, np.ones((7, 7), np.uint8)))

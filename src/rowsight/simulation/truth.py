@@ -34,14 +34,18 @@ class Truth:
         self._config, self._drive, self._ground = config, robot.drive, robot.ground
         self._boom, outline = Boom(config.boom, CELL_M), robot.cameras["rgb"].projection.outline
         self._view = outline @ [1, 1j]
-        self._margins = Margins(config, outline, config.camera.stated_mount.position, point=False)
+        self._margins = Margins(
+            config, outline, config.camera.stated_mount.position.tolist(), point=False
+        )
         self._canvas, self._tally, self._edges_mm = Canvas(), Tally(robot.ground), Percentiles()
         self._valves, self._rng = Valves(), np.random.default_rng(robot.drive.seed)
         self._wet: list[Pulse] = []
         """Times at which spray lands."""
         self._done_ns, self._pass = robot.drive.start_ns, 0
         self._ns_per_m = SECOND / max(robot.drive.speed_m_s, config.boom.min_speed_m_s)
-        self._overlap_ns = round(_OVERLAP_M * self._ns_per_m + config.boom.min_pulse_ms * MILLISECOND)
+        self._overlap_ns = round(
+            _OVERLAP_M * self._ns_per_m + config.boom.min_pulse_ms * MILLISECOND
+        )
 
     def follow(self, step: Step) -> None:
         self._land(self._valves.obey(step.schedule))
@@ -67,7 +71,8 @@ class Truth:
             self._wet.append(Pulse(nozzle, open_ns + late[0], close_ns + late[1]))
 
     def _strike(self, strike: Strike) -> None:
-        assert (tool := self._config.point_tool)
+        tool = self._config.point_tool
+        assert tool
         pose = self._drive.pose_in_field(strike.fire_ns + round(tool.lag_ms * MILLISECOND))
         ring = tool.radius_mm / 1000 * np.exp(1j * np.linspace(0, math.tau, 24))
         spot = pose.to_odom(complex(strike.x_m, strike.y_m) + ring)
@@ -104,7 +109,9 @@ class Truth:
             around, along = (np.interp(times, times[::25], margin) for margin in margins.T)
             free = self._is_free(sheet, labels, track, centres, around, along) & rolling[:, None]
             sheet.fill(sheet.reachable, self._reachable(free, track, times))
-            for from_ns, to_ns in zip([start_ns, *restarts_ns], [*restarts_ns, end_ns], strict=True):
+            for from_ns, to_ns in zip(
+                [start_ns, *restarts_ns], [*restarts_ns, end_ns], strict=True
+            ):
                 self._pass = (self._pass + (from_ns != start_ns)) % 255
                 self._measure_edges(sheet, labels == WEED, pulses, from_ns, to_ns)
                 self._spray(sheet, pulses, from_ns, to_ns)
@@ -129,17 +136,21 @@ class Truth:
         around_m: np.ndarray,
         along_m: np.ndarray,
     ) -> np.ndarray:
-        """For each time and nozzle: whether it is clear of crops and unseen ground by the margin."""
+        """For each time and nozzle: whether it keeps the margin from crops and unseen ground."""
         open_ground = sheet.seen & (labels != CROP)
         clearance = cv2.distanceTransform(open_ground, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL_M
-        lines = (self._boom.length_m + 2 * along_m)[:, None, None] * np.linspace(-0.5, 0.5, 5)[:, None]
+        lines = (self._boom.length_m + 2 * along_m)[:, None, None] * np.linspace(-0.5, 0.5, 5)[
+            :, None
+        ]
         offsets = (lines + 1j * spread(self._boom.width_m, 0.004)).reshape(len(lines), 1, -1)
         footprints = centres[..., None] + np.exp(1j * track.yaw)[:, None, None] * offsets
         return sheet.sample(clearance, footprints).min(axis=-1) > around_m[:, None]
 
     def _reachable(self, free: np.ndarray, track: Track, times: np.ndarray) -> Iterator[np.ndarray]:
         boom = self._boom
-        shortest_ns = self._config.boom.min_pulse_ms * MILLISECOND + boom.close_lag_ns - boom.open_lag_ns
+        shortest_ns = (
+            self._config.boom.min_pulse_ms * MILLISECOND + boom.close_lag_ns - boom.open_lag_ns
+        )
         for nozzle, flags in enumerate(free.T):
             for first, last in runs(flags):
                 if times[last] - times[first] >= shortest_ns:
@@ -180,14 +191,18 @@ class Truth:
         boom, settings = self._boom, self._config.boom
         usable = sheet.reachable & ~self._wet_earlier(sheet)
         along = spread(2 * _EDGE_M, CELL_M / 2)[:, None]
-        wide, narrow = (1j * spread(boom.width_m + 2 * m, CELL_M) for m in (_GRAZING_M, -_GRAZING_M))
+        wide, narrow = (
+            1j * spread(boom.width_m + 2 * m, CELL_M) for m in (_GRAZING_M, -_GRAZING_M)
+        )
         room = spread(2 * _EDGE_M + boom.length_m, CELL_M)[:, None] + narrow
         for pulse in pulses:
             nozzle, open_ns, close_ns = pulse
             others = [ns for p in pulses if p.nozzle == nozzle and p is not pulse for ns in p[1:]]
             valve_ms = (close_ns - boom.close_lag_ns - open_ns + boom.open_lag_ns) / MILLISECOND
             for edge_ns, inwards in ((open_ns, 1), (close_ns, -1)):
-                if not start_ns <= edge_ns < end_ns or (inwards < 0 and valve_ms < settings.min_pulse_ms + 2):
+                if not start_ns <= edge_ns < end_ns or (
+                    inwards < 0 and valve_ms < settings.min_pulse_ms + 2
+                ):
                     continue
                 pose = self._drive.pose_in_field(edge_ns)
                 gaps_m = np.abs(np.subtract(others, edge_ns)) / SECOND * pose.forward_m_s
@@ -200,7 +215,9 @@ class Truth:
                     continue
                 line = centre + inwards * (settings.overspray_mm / 1000 + along)
                 nearest, furthest = (
-                    along[sheet.sample(weeds, pose.to_odom(line + lane)).any(axis=1)].min(initial=_EDGE_M)
+                    along[sheet.sample(weeds, pose.to_odom(line + lane)).any(axis=1)].min(
+                        initial=_EDGE_M
+                    )
                     for lane in (wide, narrow)
                 )
                 self._edges_mm.add(1000 * max(nearest, -furthest, 0))

@@ -33,6 +33,7 @@ class Boom:
         self._overspray_m = settings.overspray_mm / 1000
 
         self._across = 1j * spread(self.width_m, cell_m)
+        self._lane = 1j * spread(max(self.width_m - cell_m, 0), cell_m)
         # The part of a lane that no neighbour wets, less what drawing it on the map adds.
         spacing_m = np.diff(np.sort(self.nozzles.imag)).min(initial=self.width_m)
         own_m = max(2 * spacing_m - self.width_m - 3 * cell_m, 0)
@@ -44,7 +45,7 @@ class Boom:
         """The pulses of the near future, if the robot keeps the velocity that `pose` has."""
         velocities = complex(pose.forward_m_s, pose.left_m_s) + 1j * pose.turn_rad_s * self.nozzles
         top_speed = np.abs(velocities).max() + abs(pose.turn_rad_s) * self.width_m
-        overspray_ns = round((self._overspray_m + self._cell_m / 2) / pose.forward_m_s * SECOND)
+        overspray_ns = round(self._overspray_m / pose.forward_m_s * SECOND)
         step_ns = round(self._cell_m / top_speed * SECOND)
         around_ns = overspray_ns + 2 * self._min_pulse_ns + 2 * step_ns
         lags = (self.open_lag_ns, self.close_lag_ns)
@@ -66,22 +67,22 @@ class Boom:
         cells = (ground.to_cells(as_xy(centres)) - corner).astype(np.float32).view(np.complex64)
         turn = (heading / self._cell_m).astype(np.complex64)[..., None]
 
-        weeds = _sample(targets, cells, turn, self._across).max(axis=-1) > 0
+        weeds = _sample(targets, cells, turn, self._lane).max(axis=-1) > 0
         wanted = np.flatnonzero(weeds.any(axis=0) & (velocities.real > 0))
         if not wanted.size:
             return []
         sprayable = (ground.state[window] <= int(Cell.WEED)).view(np.uint8)
         clearance = cv2.distanceTransform(sprayable, cv2.DIST_L2, cv2.DIST_MASK_5)
-        clear = (clearance > margin_m / self._cell_m).view(np.uint8)
         # Lines across the footprint, so close that nothing fits between them with its margin.
         footprint = (spread(length_m, margin_m)[:, None] + self._across).ravel()
-        safe = _sample(clear, cells[:, wanted], turn, footprint).min(axis=-1) > 0
+        room = _sample(clearance, cells[:, wanted], turn, footprint, cv2.INTER_LINEAR)
+        safe = room.min(axis=-1) > margin_m / self._cell_m
         if (spent := ground.spent[window]).any():
             safe &= _sample(spent, cells[:, wanted], turn, self._own).max(axis=-1) == 0
 
-        pulses = []
+        pulses, overhang = [], round(self.length_m / 2 / self._cell_m)
         for column, nozzle in enumerate(wanted.tolist()):
-            spans = _wet_spans(times, weeds[:, nozzle], safe[:, column])
+            spans = _wet_spans(times, weeds[:, nozzle], safe[:, column], overhang)
             pulses += self._pulses(nozzle, spans, overspray_ns, step_ns, now_ns, valves)
         return [pulse for pulse in pulses if pulse.open_ns < now_ns + self.lifetime_ns]
 
@@ -133,13 +134,17 @@ class Boom:
 
 
 def _sample(
-    layer: np.ndarray, cells: np.ndarray, turn: np.ndarray, offsets: np.ndarray
+    layer: np.ndarray,
+    cells: np.ndarray,
+    turn: np.ndarray,
+    offsets: np.ndarray,
+    interpolation: int = cv2.INTER_NEAREST,
 ) -> np.ndarray:
     """A layer at offsets around each nozzle at each time; 0 off the layer."""
     points = cells + turn * offsets.astype(np.complex64)
     rows = points.reshape(len(points), -1, 1).view(np.float32)
     parts = np.array_split(rows, rows.shape[1] // 32_000 + 1, axis=1)  # OpenCV's size limit
-    samples = [cv2.remap(layer, part, None, cv2.INTER_NEAREST) for part in parts]
+    samples = [cv2.remap(layer, part, None, interpolation) for part in parts]
     return np.hstack(samples).reshape(points.shape)
 
 
@@ -149,10 +154,15 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _wet_spans(
-    times: np.ndarray, weeds: np.ndarray, safe: np.ndarray
+    times: np.ndarray, weeds: np.ndarray, safe: np.ndarray, overhang: int
 ) -> Iterator[tuple[Span, Span]]:
-    """In order: each time that a nozzle is over weed and may spray, and the safe time around it."""
+    """In order: each time that a nozzle is over weed and may spray, and the safe time around it.
+
+    The ends of the footprint reach weeds that are `overhang` steps outside the safe time.
+    """
     stamps = times.tolist()
     for start, end in runs(safe):
-        for first, last in runs(weeds[start : end + 1]):
-            yield (stamps[start + first], stamps[start + last]), (stamps[start], stamps[end])
+        low = max(start - overhang, 0)
+        for run in runs(weeds[low : end + overhang + 1]):
+            first, last = (stamps[min(max(low + index, start), end)] for index in run)
+            yield (first, last), (stamps[start], stamps[end])

@@ -46,7 +46,7 @@ class GnssSettings(Section):
 class MapSettings(Section):
     cell_mm: float = Field(2, ge=0.5, le=20, description="The side of a map cell.")
     min_weed_confidence: float = Field(
-        0.7, ge=0.5, le=0.99, description="Vegetation with a lower mean weed score is protected."
+        0.7, ge=0.05, le=0.99, description="Vegetation with a lower mean weed score is protected."
     )
     min_weed_area_mm2: float = Field(20, ge=0, description="Smaller weeds are left alone.")
     leaf_gap_mm: float = Field(
@@ -129,12 +129,7 @@ class WeedingConfig(Section):
             reasons.append(
                 f"'{segmenter.name}' {kind}: to use it, set acknowledge_model: {segmenter.name}"
             )
-        known = self.calibration
-        if known.ground_error_mm is None and not known.simulated:
-            reasons.append("the camera is not calibrated: run rowsight calibrate ground")
-        if known.boom_error_mm is None and not known.simulated:
-            reasons.append("the boom is not calibrated: run rowsight calibrate marks")
-        return reasons
+        return reasons + self.calibration.lacking()
 
     def uses_nir(self, segmenter: Segmenter) -> bool:
         return "NIR" in segmenter.bands_read(BANDS if self.camera.nir else BANDS[:3])

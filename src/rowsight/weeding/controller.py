@@ -1,12 +1,11 @@
 """The second half of the pipeline: events in, schedules out. It has no clock, thread or file."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from rowsight.motion import MILLISECOND, SECOND, Pose, PoseHistory, as_xy
+from rowsight.motion import MILLISECOND, SECOND, Pose, PoseHistory, as_xy, is_jump
 from rowsight.weeding.boom import Boom
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Now, Observation, Stop
@@ -21,7 +20,6 @@ from rowsight.weeding.schedule import Pulse, Schedule, State, Strike, Valves
 from rowsight.weeding.treatment import Treatment
 
 REORDERING_NS = 200 * MILLISECOND  # a pose that is older by more than this is a time jump
-_JUMP_M, _JUMP_RAD = 0.03, 0.05  # allowed on top of half the motion that the velocities explain
 
 
 @dataclass
@@ -119,7 +117,7 @@ class Controller:
                 self._reset(step, "time jumped back")
             elif pose.stamp_ns <= last.stamp_ns:
                 return
-            elif _jumped(last, pose):
+            elif is_jump(last, pose):
                 self._reset(step, "odometry jumped, or its twist does not match its poses")
         self.interlock.odometry.feed(pose.stamp_ns, now)
         self.poses.max_gap_ns = self.interlock.odometry.timeout_ns
@@ -235,19 +233,10 @@ class Controller:
         """Nothing that was mapped or planned can be trusted any more."""
         self.interlock.set_armed(False, fault)
         self.state, step.odom_ends = "disarmed", True
-        step.pulses += self._valves.close_all(self.interlock.now.ros_ns if self.interlock.now else 0)
+        step.pulses += self._valves.close_all(
+            self.interlock.now.ros_ns if self.interlock.now else 0
+        )
         step.retired += self.tracker.retire(None)
         if self.ground:
             step.surveyed = self.ground.survey()
         self._forget_the_ground()
-
-
-def _jumped(last: Pose, pose: Pose) -> bool:
-    expected = last.predicted(pose.stamp_ns)
-    half_s = (pose.stamp_ns - last.stamp_ns) / SECOND / 2
-    speed = max(math.hypot(p.forward_m_s, p.left_m_s) for p in (last, pose))
-    turn = max(abs(last.turn_rad_s), abs(pose.turn_rad_s))
-    off_m = math.hypot(pose.x - expected.x, pose.y - expected.y)
-    off_rad = abs(math.remainder(pose.yaw - expected.yaw, math.tau))
-    slack = half_s * half_s  # what an unseen acceleration adds over a gap in odometry
-    return off_m > _JUMP_M + speed * half_s + slack or off_rad > _JUMP_RAD + turn * half_s + slack

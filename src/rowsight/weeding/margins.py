@@ -9,7 +9,7 @@ import numpy as np
 from rowsight.motion import Pose
 from rowsight.weeding.config import WeedingConfig
 
-ROUNDING_CELLS = 1.5  # planners add this: a plant may reach past its cells' centres
+ROUNDING_CELLS = 0.5  # planners add this: a plant may reach past its cells' centres
 
 
 class Margin(NamedTuple):

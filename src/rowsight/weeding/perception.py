@@ -65,7 +65,9 @@ class Perception:
             if self._camera.nir and pair.nir is not None:
                 topic = self._camera.nir.topic
                 nir_lens = geometry.intrinsics.get("nir", lens)
-                registration = self._registration(lens, nir_lens, self._camera.nir_from_rgb)
+                registration = self._registration(
+                    lens, nir_lens, measured=self._camera.nir_from_rgb
+                )
                 nir = registration.align(self._nir_decoder.decode(pair.nir))
                 blind |= _blind_spots(nir)
         except RowsightError as error:
@@ -114,7 +116,9 @@ class _TopView:
         layers = (self._sample(x) for x in (cover, cv2.multiply(cover, score, scale=1 / 255)))
         in_view = self._in_view
         if blind.any():
-            in_view = in_view * (self._sample(cv2.resize(blind * np.uint8(255), self._reduced_wh)) == 0)
+            in_view = in_view * (
+                self._sample(cv2.resize(blind * np.uint8(255), self._reduced_wh)) == 0
+            )
         x_m, y_m = self._origin.tolist()
         merged = cv2.merge([in_view, *layers])
         return Observation(stamp_ns, x_m, y_m, self._cell_m, merged, self._lens_m)

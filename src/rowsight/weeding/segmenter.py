@@ -111,11 +111,15 @@ class NetworkSegmenter(Segmenter):
         plants = cv2.compare(index, cv2.resize(threshold, size_wh(index)), cv2.CMP_GT, dst=index)
         return Segmentation(plants, weed_score)
 
+    @property
+    def coarsest_px_per_mm(self) -> float:
+        return self.metadata.input_scale * (self.metadata.px_per_mm or 0) / MAX_ENLARGEMENT
+
     def _scale(self, px_per_mm: float | None) -> float:
         trained, scale = self.metadata.px_per_mm, self.metadata.input_scale
         if px_per_mm is None or trained is None:
             return scale
-        if not px_per_mm * MAX_ENLARGEMENT >= scale * trained:
+        if not px_per_mm >= self.coarsest_px_per_mm:
             raise RowsightError(
                 f"{px_per_mm:.2g} px/mm is too coarse for '{self.name}', trained at {trained:.2g}"
             )

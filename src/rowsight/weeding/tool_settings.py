@@ -85,6 +85,15 @@ class Calibration(Section):
         False, description="The machine is imaginary: it needs no calibration, and drives no valve."
     )
 
+    def lacking(self) -> list[str]:
+        """What is still to be measured, and how."""
+        steps = ("camera", "ground", self.ground_error_mm), ("boom", "marks", self.boom_error_mm)
+        return [
+            f"the {part} is not calibrated: run rowsight calibrate {step}"
+            for part, step, error_mm in steps
+            if error_mm is None and not self.simulated
+        ]
+
     @property
     def error_m(self) -> float:
         return ((self.ground_error_mm or 0) + (self.boom_error_mm or 0)) / 1000

@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rclpy
-from rclpy.signals import SignalHandlerOptions
 from tqdm import tqdm
 
 from rowsight import shipped
+from rowsight.cli import reporting_errors
 from rowsight.cli.options import between
 from rowsight.errors import RowsightError
 from rowsight.replay import replay_events
@@ -25,11 +24,11 @@ from rowsight.reports.text import run_summary
 from rowsight.reports.weeding import record_run
 from rowsight.settings import read_yaml
 from rowsight.simulation.drive import Drive
-from rowsight.simulation.field import Field
+from rowsight.simulation.robot import SimulatedRobot
 from rowsight.simulation.truth import Truth
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
-from rowsight_ros.executor import executing
+from rowsight_ros.executor import executing, ros
 from rowsight_ros.isolation import isolate
 from rowsight_ros.listener import Listener
 
@@ -43,18 +42,10 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("out/demo"))
     args = parser.parse_args()
     isolate()
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            print(run_summary(_demo(Path(scratch), args.seconds, args.out), args.out))
-    except RowsightError as error:
-        print(f"rowsight: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    finally:
-        rclpy.shutdown()
-    return 0
+    with ros(), tempfile.TemporaryDirectory() as scratch:
+        return reporting_errors(
+            lambda: print(run_summary(_demo(Path(scratch), args.seconds, args.out), args.out))
+        )
 
 
 def _demo(scratch: Path, seconds: float, out: Path) -> dict[str, Any]:
@@ -66,20 +57,19 @@ def _demo(scratch: Path, seconds: float, out: Path) -> dict[str, Any]:
         start_ns, memory_mb = _drive(path, seconds, listener)
 
     drive = Drive(seconds=seconds, start_ns=start_ns)
-    truth, controller = Truth(config, drive, Field(drive.seed)), Controller(config)
+    truth, controller = Truth(config, SimulatedRobot(config, drive)), Controller(config)
     status, sent = listener.status, len(drive.frame_stamps)
     skipped = {k.removeprefix("skipped_"): int(n) for k, n in status.items() if "skipped_" in k}
     with record_run(out, config, controller) as record:
-        record.on_patch, record.samples = truth.wet, listener.samples
+        record.on_step, record.samples = truth.follow, listener.samples
         facts = replay_events(next(scratch.glob("events-*")), config, controller, record) | {
             "source": "a simulated field, live on ROS 2",
             "runtime": status["runtime"],
             "frames": sent,
             "skipped": skipped | {"lost_in_transport": sent - int(status["frames"])},
-            "simulated": truth.scores(),
             "node_memory_mb": [round(part.max()) for part in np.array_split(memory_mb, 5)],
         }
-        return record.finish(facts, listener.latencies)
+        return record.finish(facts | truth.scores(), listener.latencies)
 
 
 def _drive(config: Path, seconds: float, listener: Listener) -> tuple[int, np.ndarray]:
@@ -92,12 +82,13 @@ def _drive(config: Path, seconds: float, listener: Listener) -> tuple[int, np.nd
             if node.poll() is not None or time.monotonic() > deadline:
                 raise RowsightError("the weeding node did not start")
             listener.listen(0.1)
-        listener.arm()
         with _process("simulated_robot", str(config), str(seconds)) as robot:
             memory_mb: list[float] = []
             with tqdm(desc="weeding", total=len(Drive(seconds).frame_stamps), unit="frame") as bar:
                 while robot.poll() is None and node.poll() is None:
                     listener.listen(0.25)
+                    if listener.state == "disarmed" and listener.latencies.count:
+                        listener.arm()
                     bar.set_postfix_str(listener.status["state"], refresh=False)
                     bar.update(int(listener.status["frames"]) - bar.n)
                     memory_mb += [_resident_mb(node.pid)] * (bar.n > 0)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import rclpy
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 
 try:
     from rclpy.experimental import EventsExecutor as Executor
@@ -22,3 +24,20 @@ def executing(node: Node) -> Iterator[Executor]:
         executor.remove_node(node)
         executor.shutdown()
         node.destroy_node()
+
+
+@contextmanager
+def ros() -> Iterator[None]:
+    """Signals stay Python's: with rclpy's handlers, nothing could be published on the way out."""
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.shutdown()
+
+
+@contextmanager
+def standalone(name: str) -> Iterator[Node]:
+    """The one node of a command, with its `executor`."""
+    with ros(), executing(node := Node(name)):
+        yield node

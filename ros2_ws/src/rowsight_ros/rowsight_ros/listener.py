@@ -8,11 +8,12 @@ from std_srvs.srv import SetBool
 
 from rowsight.camera.decoding import ImageDecoder
 from rowsight.errors import RowsightError
-from rowsight.motion import MILLISECOND, SECOND
-from rowsight.reports.latency import Latencies
+from rowsight.motion import MILLISECOND
+from rowsight.recordings.messages import nanoseconds
+from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
-from rowsight_ros.interfaces import message_class
 from rowsight_ros.live_weeding import OUTPUTS
+from rowsight_ros.topics import message_class
 
 
 class Listener(Node):
@@ -23,7 +24,7 @@ class Listener(Node):
         self.latencies = Latencies("from a frame's publication to the arrival of its commands")
         self.samples = Samples()
         self.status: dict[str, str] = {}
-        self._frame_ns = 0
+        self.state, self._frame_ns = "", 0
         self._decoder = ImageDecoder(colour=True)
         for name, (topic, type_name, qos) in OUTPUTS.items():
             callback = getattr(self, f"_on_{name}", lambda message: None)
@@ -45,7 +46,7 @@ class Listener(Node):
             raise RowsightError("the weeding node did not arm")
 
     def _on_commands(self, schedule: Any) -> None:
-        frame_ns = schedule.frame_stamp.sec * SECOND + schedule.frame_stamp.nanosec
+        self.state, frame_ns = schedule.state, nanoseconds(schedule.frame_stamp)
         if frame_ns > self._frame_ns:
             self._frame_ns = frame_ns
             self.latencies.add((time.time_ns() - frame_ns) / MILLISECOND)

@@ -7,184 +7,191 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 
 from rowsight.errors import RowsightError
 from rowsight.motion import SECOND, Pose
 from rowsight.recordings import messages
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
-from rowsight.weeding import event_log, outputs
+from rowsight.weeding import outputs
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import TICK_NS, Arm, Event, Now, Tick
+from rowsight.weeding.events import TICK_NS, Arm, Event, Stop, Tick
 from rowsight.weeding.intake import FramePair, Intake
 from rowsight.weeding.perception import FrameError, Perception, Sighting
+from rowsight.weeding.schedule import Schedule
 from rowsight.weeding.segmenter import Segmenter
-from rowsight_ros.interfaces import message_class
-from rowsight_ros.subscriptions import MatchingSubscription
-from rowsight_ros.workers import EventWriter, NewestOnly
+from rowsight_ros import diagnostics, topics
+from rowsight_ros.bridge_watch import BridgeWatch
+from rowsight_ros.lifecycle import MachineNode
+from rowsight_ros.recorders import record_events, record_maps
+from rowsight_ros.stream_faults import StreamFaults
+from rowsight_ros.subscriptions import subscribe_to_all
+from rowsight_ros.topics import Publishers, Topic
+from rowsight_ros.workers import NewestOnly, Recorder
 
 OUTPUTS = {
-    "commands": ("~/commands", "rowsight_msgs/msg/SpraySchedule", QoSProfile(depth=10)),
-    "plants": ("~/plants", "rowsight_msgs/msg/PlantArray", QoSProfile(depth=1)),
-    "weed_map": ("~/weed_map", "nav_msgs/msg/OccupancyGrid", QoSProfile(depth=1)),
-    "mask": ("~/mask", "sensor_msgs/msg/Image", qos_profile_sensor_data),
-    "overlay": ("~/overlay", "sensor_msgs/msg/Image", qos_profile_sensor_data),
-    "diagnostics": ("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", QoSProfile(depth=10)),
+    "commands": Topic("~/commands", "rowsight_msgs/msg/SpraySchedule", QoSProfile(depth=10)),
+    "strikes": Topic("~/strikes", "rowsight_msgs/msg/StrikeSchedule", QoSProfile(depth=10)),
+    "valves": topics.VALVE_COMMANDS,
+    "plants": Topic("~/plants", "rowsight_msgs/msg/PlantArray", QoSProfile(depth=1)),
+    "markers": Topic("~/markers", "visualization_msgs/msg/MarkerArray", QoSProfile(depth=1)),
+    "weed_map": Topic("~/weed_map", "nav_msgs/msg/OccupancyGrid", QoSProfile(depth=1)),
+    "mask": Topic("~/mask", "sensor_msgs/msg/Image", qos_profile_sensor_data),
+    "overlay": Topic("~/overlay", "sensor_msgs/msg/Image", qos_profile_sensor_data),
+    "diagnostics": topics.DIAGNOSTICS,
 }
-
-_DISCOVERY_PERIOD_S, _DIAGNOSTICS_PERIOD_S = 0.2, 0.5
-_FAULT_MEMORY_S = 3  # a passing fault stays in the diagnostics this long
-_OK, _WARN, _ERROR = 0, 1, 2
-
-
-def create_publishers(node: Node) -> dict[str, Any]:
-    return {
-        name: node.create_publisher(message_class(type_name), topic, qos)
-        for name, (topic, type_name, qos) in OUTPUTS.items()
-    }
 
 
 class LiveWeeding:
-    """Callbacks run on the executor and perception on a worker; a lock keeps steps in line."""
+    """Callbacks run on the executor and perception on a worker; a lock keeps steps in line.
+
+    It ends, with every valve closed, when the node's `running` does.
+    """
 
     def __init__(
-        self, node: Node, publishers: dict[str, Any], config: WeedingConfig, segmenter: Segmenter
+        self, node: MachineNode, publishers: Publishers, config: WeedingConfig, segmenter: Segmenter
     ) -> None:
         self._node, self._publishers, self._config = node, publishers, config
-        self._segmenter = segmenter
+        self._segmenter, running = segmenter, node.running
         self._intake = Intake(config, use_nir=config.uses_nir(segmenter))
         self._perception, self._controller = Perception(config, segmenter), Controller(config)
-        self._lock = threading.Lock()
+        self._interlock = self._controller.interlock
+        self._diagnostics = diagnostics.Diagnostics(node, publishers)
+        self._lock = threading.RLock()
         self._stopped = False
         self._unusable: Counter[str] = Counter()
-        self._passing_faults: dict[str, tuple[float, str]] = {}
-        self._heard_at: dict[str, float] = {}
-        self._unpaired = 0
         self._viewed_at = 0.0
-        self._reported = ""
 
-        folder, name = config.output.events_folder, f"events-{time.time_ns()}{event_log.SUFFIX}"
-        self._log = EventWriter(folder / name) if folder else None
+        output, name = config.output, node.get_fully_qualified_name()
+        self._log = record_events(output.events_folder) if output.events_folder else None
+        self._maps = (
+            record_maps(output.maps_folder, name, config.map.cell_mm) if config.gnss else None
+        )
         self._worker: NewestOnly[FramePair] = NewestOnly(self._perceive)
-        self._subscriptions = {
-            role: MatchingSubscription(
-                node, wanted, 50 if role == "odometry" else 3, partial(self._receive, role)
-            )
-            for role, wanted in self._intake.inputs.items()
-        }
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # it runs on when simulated time stops
-        self._tick = node.create_timer(TICK_NS / SECOND, lambda: self.step(Tick()), clock=steady)
-        self._timers = [
-            self._tick,
-            node.create_timer(_DISCOVERY_PERIOD_S, self._discover, clock=steady),
-            node.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady),
-        ]
-        self._discover()
+        self._recorders: list[Recorder] = [made for made in (self._log, self._maps) if made]
+        for recorder in self._recorders:
+            running.callback(recorder.stop)
+        running.callback(self._worker.stop)
+        self._bridge = BridgeWatch(node) if config.valves else None
+        subscriptions = subscribe_to_all(node, running, self._intake.inputs, self._receive)
+        # From the start and for any publisher, since one that sends once may never be discovered.
+        stop = self._intake.inputs["stop"]
+        any_stop = Topic(stop.topic, stop.types[0], qos_profile_sensor_data)
+        topics.subscribe(node, running, any_stop, partial(self._receive, "stop"))
+        self._faults = StreamFaults(self._intake, self._interlock, subscriptions)
+        self._tick = topics.every(node, running, TICK_NS / SECOND, lambda: self.step(Tick()))
+        topics.every(node, running, diagnostics.PERIOD_S, self._diagnose)
+        running.callback(self._stop)
+
+    def arm(self) -> str:
+        """Returns why it did not."""
+        with self._lock:
+            if refusal := "; ".join(filter(None, self._unfit())):
+                return refusal
+            if self._bridge:
+                self._bridge.take_ticket()
+            self.step(Arm(True))
+            return "" if self._interlock.armed else self._interlock.fault
 
     def step(self, event: Event) -> None:
         with self._lock:
             if self._stopped:
                 return
-            now = Now(self._node.get_clock().now().nanoseconds, time.monotonic_ns())
-            self._publish("commands", outputs.commands(self._controller.step(event, now).schedule))
-            if self._log:
-                self._log.add(event, now)
+            if self._bridge and self._interlock.armed and (trip := self._bridge.trip):
+                self._step(Stop(trip))
+            try:
+                self._step(event)
+            except Exception as error:  # the node must live to close the valves, and to say why
+                self._fail(error)
 
-    def stop(self) -> None:
-        """Close every valve, then let go of threads and topics."""
-        self.step(Arm(False))
-        self._stopped = True
-        self._worker.stop()
+    def _step(self, event: Event) -> None:
+        step = self._controller.step(event, now := topics.now(self._node))
+        self._command(step.schedule)
         if self._log:
-            self._log.stop()
-        for timer in self._timers:
-            self._node.destroy_timer(timer)
-        for subscription in self._subscriptions.values():
-            subscription.close()
+            self._log.add((event, now))
+        if self._maps:
+            self._maps.add(step)
 
-    def _discover(self) -> None:
-        for subscription in self._subscriptions.values():
-            subscription.refresh()
+    def _command(self, schedule: Schedule) -> None:
+        self._schedule, commands = schedule, outputs.commands(schedule)
+        if self._bridge:
+            ticket = self._bridge.ticket if self._interlock.armed else 0
+            command = messages.build(OUTPUTS["valves"].type_name, ticket=ticket, schedule=commands)
+            self._publishers.publish("valves", command)
+        if self._config.point_tool:
+            self._publishers.publish("strikes", outputs.strikes(schedule))
+        self._publishers.publish("commands", commands)
+
+    def _fail(self, error: Exception) -> None:
+        with self._lock:
+            if not self._stopped:
+                self._step(Stop("an error occurred"))
+        self._faults.note("error", f"error: {error}")
+        if not isinstance(error, RowsightError):
+            self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
+
+    def _stop(self) -> None:
+        with self._lock:
+            self.step(Arm(False))
+            self._stopped = True
+            if self._maps:
+                self._maps.add(self._controller.finish())
+
+    def _unfit(self) -> list[str]:
+        bridge_fault = self._bridge.fault if self._bridge else ""
+        return [*self._config.unfit_to_arm(self._segmenter), bridge_fault]
 
     def _receive(self, role: str, message: Any) -> None:
-        self._heard_at[role] = time.monotonic()
-        received = self._intake.receive(role, message, self._node.get_clock().now().nanoseconds)
-        if isinstance(received, Pose):
-            self.step(received)
-            self._tick.reset()
-        elif received:
+        received = self._intake.receive(role, message, topics.now(self._node).ros_ns)
+        if isinstance(received, FramePair):
             self._worker.offer(received)
+        elif received:
+            self.step(received)
+        if isinstance(received, Pose):
+            self._tick.reset()
 
     def _perceive(self, pair: FramePair) -> None:
         try:
-            sighting = self._perception.observe(pair, self._intake.intrinsics)
+            sighting = self._perception.observe(pair, self._intake.geometry)
             self.step(sighting.observation)
             self._publish_views(sighting, pair.rgb.header.frame_id)
         except FrameError as error:
             self._unusable[error.cause] += 1
-            self._note(error.cause, str(error))
+            self._faults.note(error.cause, str(error))
         except Exception as error:  # the thread must live to report it
             self._unusable["error"] += 1
-            self._note("error", f"disarmed by an error: {error}")
-            self.step(Arm(False))
-            if not isinstance(error, RowsightError):
-                self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
+            self._fail(error)
 
     def _publish_views(self, sighting: Sighting, camera_frame: str) -> None:
         if time.monotonic() - self._viewed_at < 1 / self._config.output.view_rate_hz:
             return
-        self._viewed_at = time.monotonic()
-        wanted = {name for name, out in self._publishers.items() if out.get_subscription_count()}
+        self._viewed_at, wanted, controller = (
+            time.monotonic(),
+            self._publishers.is_heard,
+            self._controller,
+        )
         stamp_ns, frame_id = sighting.observation.stamp_ns, self._config.odometry.frame_id
         views = {}
         with self._lock:
-            if "weed_map" in wanted and (ground := self._controller.ground):
-                views["weed_map"] = outputs.weed_map(ground, stamp_ns, frame_id)
-            plants = list(self._controller.tracker.plants.values())
-        if "plants" in wanted:
+            if wanted("weed_map") and controller.ground:
+                views["weed_map"] = outputs.weed_map(controller.ground, stamp_ns, frame_id)
+            plants, pose = list(controller.tracker.plants.values()), controller.poses.latest
+        if wanted("plants"):
             views["plants"] = outputs.plants(plants, stamp_ns, frame_id)
-        if "mask" in wanted:
+        if wanted("markers") and pose:
+            nozzles = pose.to_odom(controller.boom.nozzles)
+            views["markers"] = outputs.markers(plants, nozzles, self._schedule, frame_id)
+        if wanted("mask"):
             views["mask"] = messages.image(sighting.segmentation.mask, stamp_ns, camera_frame)
-        if "overlay" in wanted:
+        if wanted("overlay"):
             picture = overlay(sighting.rgb, sighting.segmentation.mask, SMALL_WIDTH_PX)
             views["overlay"] = messages.image(picture, stamp_ns, camera_frame)
         for name, message in views.items():
-            self._publish(name, message)
-
-    def _publish(self, name: str, message: Any) -> None:
-        self._publishers[name].publish(messages.serialize(message))
-
-    def _note(self, key: str, fault: str) -> None:
-        self._passing_faults[key] = time.monotonic(), fault
-
-    def _faults(self) -> list[str]:
-        intake, now = self._intake, time.monotonic()
-        if intake.unpaired > self._unpaired:
-            self._unpaired = intake.unpaired
-            self._note("unpaired", intake.unpaired_fault)
-        faults = [self._controller.fault, self._log.fault if self._log else ""]
-        for role, wanted in intake.inputs.items():
-            timeout_ms = (
-                self._config.odometry if role == "odometry" else self._config.camera
-            ).timeout_ms
-            silent = now - self._heard_at.get(role, -1e9) > timeout_ms / 1000
-            if (
-                silent
-                and wanted.required
-                and not (role == "rgb_info" and "rgb" in intake.intrinsics)
-            ):
-                faults.append(self._subscriptions[role].fault or f"{wanted.topic}: no messages")
-        faults += intake.faults.values()
-        faults += [
-            text for at, text in list(self._passing_faults.values()) if now - at < _FAULT_MEMORY_S
-        ]
-        return [fault for fault in faults if fault]
+            self._publishers.publish(name, message)
 
     def _diagnose(self) -> None:
-        faults, controller = self._faults(), self._controller
+        controller, fault = self._controller, self._interlock.fault
         skipped = self._intake.skipped | self._unusable | {"overtaken": self._worker.overtaken}
         skipped["no_pose"] = controller.frames["no_pose"]
         values = {
@@ -193,18 +200,15 @@ class LiveWeeding:
             "runtime": self._segmenter.runtime,
             "frames": self._intake.received["rgb"],
             "mapped": controller.frames["mapped"],
+            "camera_timeout_ms": self._interlock.camera.timeout_ns // 10**6,
+            "odometry_timeout_ms": self._interlock.odometry.timeout_ns // 10**6,
         } | {f"skipped_{cause}": count for cause, count in skipped.items()}
-        blind = controller.state in ("no_odometry", "no_frames") or bool(controller.fault)
-        text = "; ".join(faults) or controller.state
-        status = {
-            "level": _ERROR if blind else _WARN if faults else _OK,
-            "name": self._node.get_fully_qualified_name(),
-            "message": text,
-            "values": [{"key": key, "value": str(value)} for key, value in values.items()],
-        }
-        header = messages.header(self._node.get_clock().now().nanoseconds, "")
-        array = messages.build(OUTPUTS["diagnostics"][1], header=header, status=[status])
-        self._publish("diagnostics", array)
-        if text != self._reported:
-            self._reported = text
-            self._node.get_logger().info(text)
+        disk = [recorder.fault for recorder in self._recorders]
+        faults = [
+            fault and f"disarmed because {fault}",
+            *self._unfit(),
+            *disk,
+            *self._faults.current(),
+        ]
+        stopped = bool(fault) or controller.state.startswith("no_")
+        self._diagnostics.report(faults, values, stopped=stopped)

@@ -17,10 +17,11 @@ import rclpy
 
 from rowsight.motion import SECOND
 from rowsight.recordings.messages import serialize
-from rowsight.simulation.drive import ODOMETRY_PERIOD_NS, Drive, SimulatedRobot
+from rowsight.simulation.drive import Drive
+from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake
-from rowsight_ros.interfaces import message_class
+from rowsight_ros.topics import message_class
 
 _DRAWN_AHEAD = 4
 
@@ -29,12 +30,13 @@ def main(config_path: str, seconds: str) -> None:
     cv2.setNumThreads(1)
     config = WeedingConfig.load(config_path)
     inputs = Intake(config, use_nir=True).inputs
-    robot = SimulatedRobot(config.camera, Drive(seconds=float(seconds)))
+    robot = SimulatedRobot(config, Drive(seconds=float(seconds)))
     rclpy.init()
     node = rclpy.create_node("simulated_robot")
     publishers = {
         role: node.create_publisher(message_class(wanted.types[0]), wanted.topic, 5)
         for role, wanted in inputs.items()
+        if role != "stop"
     }
     while not all(publisher.get_subscription_count() for publisher in publishers.values()):
         time.sleep(0.05)
@@ -55,7 +57,7 @@ def main(config_path: str, seconds: str) -> None:
             for role, message in due.items():
                 publishers[role].publish(serialize(message))
 
-    poses = ((ns, {"odometry": robot.odometry(ns)}) for ns in drive.stamps(ODOMETRY_PERIOD_NS))
+    poses = ((ns, {"odometry": robot.odometry(ns)}) for ns in drive.odometry_stamps)
     threading.Thread(target=draw, daemon=True).start()
     threading.Thread(target=play, args=[poses], daemon=True).start()
     play((stamp_ns, drawn.get()) for stamp_ns in drive.frame_stamps)

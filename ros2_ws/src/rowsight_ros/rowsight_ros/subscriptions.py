@@ -1,13 +1,20 @@
 """Subscriptions that take on the type and quality of service that the publisher offers."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from rowsight.recordings.recording import Input
-from rowsight_ros.interfaces import message_class
+from rowsight.recordings.recording import Input, describe_qos
+from rowsight_ros.topics import every, message_class
+
+_DISCOVERY_PERIOD_S = 0.2
+_IMAGE_DEPTH, _OTHER_DEPTH = 3, 50
 
 
 class MatchingSubscription:
@@ -23,7 +30,13 @@ class MatchingSubscription:
         self._node, self._wanted, self._depth, self._callback = node, wanted, depth, callback
         self._offer: tuple[str, bool, bool] | None = None
         self._subscription = None
-        self.fault = ""
+        self.fault, self.heard_at = "", -math.inf
+
+    @property
+    def qos(self) -> str:
+        """What it has taken on, in words."""
+        _, reliable, latched = self._offer or (None, False, False)
+        return describe_qos(reliable=reliable, latched=latched)
 
     def refresh(self) -> None:
         topic, types, _ = self._wanted
@@ -49,10 +62,33 @@ class MatchingSubscription:
                 durability=DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"],
             )
             kind = message_class(type_name)
-            self._subscription = self._node.create_subscription(kind, topic, self._callback, qos)
+            self._subscription = self._node.create_subscription(kind, topic, self._hear, qos)
             self._offer = offer
 
     def close(self) -> None:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         self._subscription = self._offer = None
+
+    def _hear(self, message: Any) -> None:
+        self.heard_at = time.monotonic()
+        self._callback(message)
+
+
+def subscribe_to_all(
+    node: Node, until: ExitStack, inputs: Mapping[str, Input], receive: Callable[[str, Any], None]
+) -> dict[str, MatchingSubscription]:
+    """Subscriptions by role, which follow their publishers as those come and go."""
+    subscriptions = {}
+    for role, wanted in inputs.items():
+        depth = _IMAGE_DEPTH if role in ("rgb", "nir") else _OTHER_DEPTH
+        subscriptions[role] = MatchingSubscription(node, wanted, depth, partial(receive, role))
+        until.callback(subscriptions[role].close)
+
+    def discover() -> None:
+        for subscription in subscriptions.values():
+            subscription.refresh()
+
+    every(node, until, _DISCOVERY_PERIOD_S, discover)
+    discover()
+    return subscriptions

@@ -3,15 +3,11 @@
 import queue
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from rowsight.weeding import event_log
-from rowsight.weeding.events import Event, Now
-
 Item = TypeVar("Item")
-
-_MAX_UNWRITTEN_EVENTS = 1000
 
 
 class NewestOnly(Generic[Item]):
@@ -48,32 +44,32 @@ class NewestOnly(Generic[Item]):
             self._work(item)
 
 
-class EventWriter:
-    """Logs events without ever holding up the controller. After a `fault`, the log ends."""
+class Recorder(Generic[Item]):
+    """Writes items without ever holding up the caller. After a `fault`, the recording ends."""
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._path, self._file = path, path.open("x", encoding="utf-8")
-        self._events: queue.SimpleQueue[tuple[Event, Now] | None] = queue.SimpleQueue()
+    def __init__(
+        self, path: Path, writer: AbstractContextManager[Callable[[Item], object]], backlog: int
+    ) -> None:
+        self._path, self._writer, self._backlog = path, writer, backlog
+        self._items: queue.SimpleQueue[Item | None] = queue.SimpleQueue()
         self.fault = ""
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def add(self, event: Event, now: Now) -> None:
-        if self._events.qsize() > _MAX_UNWRITTEN_EVENTS:
-            self.fault = self.fault or f"{self._path}: the disk is too slow; logging stopped"
+    def add(self, item: Item) -> None:
+        if self._items.qsize() > self._backlog:
+            self.fault = self.fault or f"{self._path}: the disk is too slow; recording stopped"
         if not self.fault:
-            self._events.put((event, now))
+            self._items.put(item)
 
     def stop(self) -> None:
-        self._events.put(None)
+        self._items.put(None)
         self._thread.join(timeout=5)
 
     def _run(self) -> None:
         try:
-            with self._file as file:
-                file.write(event_log.HEADER)
-                for entry in iter(self._events.get, None):
-                    file.write(event_log.encode(*entry))
-        except OSError as error:
-            self.fault = f"{self._path}: {error.strerror}; logging stopped"
+            with self._writer as write:
+                while (item := self._items.get()) is not None:
+                    write(item)
+        except Exception as error:  # the thread must say why it ends
+            self.fault = f"{self._path}: {error}; recording stopped"

@@ -1,0 +1,72 @@
+"""What Rowsight's lifecycle nodes share: parameters, transitions and the main loop."""
+
+import argparse
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.utilities import remove_ros_args
+
+from rowsight.errors import RowsightError
+from rowsight.weeding.config import WeedingConfig
+from rowsight_ros.executor import executing, ros
+
+
+class MachineNode(LifecycleNode):
+    """Configuring reads the config. What `start` puts on `running` ends with the active state."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.declare_parameter("config", "")
+        self.running = ExitStack()
+
+    def load(self) -> None:
+        if not (path := self.get_parameter("config").value):
+            raise RowsightError("set the 'config' parameter to the machine's config file")
+        model = self.get_parameter("model").value if self.has_parameter("model") else None
+        self.config = WeedingConfig.load(path, model)
+
+    def start(self) -> None:
+        """Each node has its own."""
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt(self.load)
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        gc.freeze()  # a full collection over the libraries' objects would stall the commands
+        return self._attempt(self.start)
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt(self.running.close)
+
+    on_shutdown = on_error = on_deactivate
+
+    def _attempt(self, transition: Callable[[], None]) -> TransitionCallbackReturn:
+        try:
+            transition()
+        except Exception as error:  # rclpy would swallow it without a word
+            self.running.close()
+            self.get_logger().error(str(error) if isinstance(error, RowsightError) else repr(error))
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+
+def run(parser: argparse.ArgumentParser, make: Callable[[argparse.Namespace], MachineNode]) -> int:
+    """Spin a node until SIGINT or SIGTERM, and return the exit status."""
+    parser.add_argument("--activate", action="store_true", help="configure and activate at once")
+    args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    with ros(), executing(node := make(args)) as executor, node.running:
+        for trigger in (node.trigger_configure, node.trigger_activate) if args.activate else ():
+            if trigger() != TransitionCallbackReturn.SUCCESS:
+                return 1
+        while not signals:
+            executor.spin_once(timeout_sec=0.1)
+    return 0

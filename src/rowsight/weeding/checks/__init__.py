@@ -1,0 +1,1 @@
+"""What `rowsight doctor` looks at."""
