@@ -7,7 +7,7 @@ import numpy as np
 from helpers import MS, T0, config
 from rowsight.motion import Pose
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import Arm, Now, Observation
+from rowsight.weeding.events import Arm, Now, Observation, Tick
 
 SCORES = {"crop": 0.02, "uncertain": 0.6, "weed": 0.98}
 
@@ -56,6 +56,8 @@ class Bench:
             self.now += 20 * MS
             if odometry:
                 self.send(self.odom.predicted(self.now))
+            else:
+                self.send(Tick())
             if frames and (self.now - T0) % (60 * MS) == 0:
                 self.send(self.observation(self.now - latency_ms * MS))
         return self

@@ -4,6 +4,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from helpers import INPUTS
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
@@ -31,3 +32,10 @@ def scene(robot):
     """A simulated frame with beets and weeds: RGB, NIR and true labels."""
     pose = robot.drive.pose_in_field(robot.drive.start_ns + 10**9)
     return tuple(robot.photograph(layer, pose) for layer in ("rgb", "nir", "labels"))
+
+
+@pytest.fixture(scope="session")
+def drive(robot):
+    """The messages of two seconds at 0.8 m/s, with twelve frames."""
+    moving = SimulatedRobot(WeedingConfig.load("demo"), Drive(2, 0.8, rate_hz=6), robot.ground)
+    return list(moving.read(INPUTS))

@@ -6,12 +6,38 @@ import numpy as np
 from rowsight import shipped
 from rowsight.cli import main
 from rowsight.recordings import messages
+from rowsight.recordings.bags import write_bag
 from rowsight.recordings.images import write_image
 from rowsight.settings import read_yaml
 from rowsight.weeding.config import WeedingConfig
+from rowsight.weeding.intake import Intake
 
 T0 = 1_800_000_000 * 10**9
 MS = 10**6
+
+POINT_TOOL = {
+    "reach_x_mm": [-60, 60],
+    "reach_y_mm": [-200, 200],
+    "radius_mm": 5,
+    "lag_ms": 40,
+    "cycle_ms": 100,
+    "max_weed_area_mm2": 250,
+}
+FROM_TF = {"optical_frame": "optical", "base_height_mm": 200}
+
+
+def demo_transforms():
+    """The demo's mount, by way of a camera body that is pitched to look down."""
+
+    def link(parent, child, translation, xyzw):
+        transform = {"translation": translation, "rotation": dict(zip("xyzw", xyzw, strict=True))}
+        return {"header": {"frame_id": parent}, "child_frame_id": child, "transform": transform}
+
+    links = [
+        link("camera", "optical", {}, (-0.5, 0.5, -0.5, 0.5)),
+        link("base_link", "camera", {"x": 0.3, "z": 0.66}, (0, 0.5**0.5, 0, 0.5**0.5)),
+    ]
+    return messages.build("tf2_msgs/msg/TFMessage", transforms=links)
 
 
 def settings(**changes):
@@ -27,6 +53,16 @@ def settings(**changes):
 
 def config(**changes):
     return WeedingConfig.model_validate(settings(**changes))
+
+
+INPUTS = Intake(config(), use_nir=True).inputs
+
+
+def bag_of(received, folder):
+    with write_bag(folder, compress=False) as write:
+        for role, arrival_ns, message in received:
+            write("/tf_static" if role == "tf" else INPUTS[role].topic, arrival_ns, message)
+    return folder
 
 
 def config_file(folder, **changes):

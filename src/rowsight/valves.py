@@ -1,5 +1,6 @@
 """Getting hold of a machine's valves, real or simulated."""
 
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.schedule import Pulse
 
 _ANSWER_S = 1
+_SWITCH_INTERVAL_S = 0.0002  # the longest that the timing thread waits for the interpreter
 
 
 def is_dry_run(config: WeedingConfig, *, asked: bool) -> bool:
@@ -42,6 +44,8 @@ def open_valves(
             raise RowsightError(f"{cause} is set, so no real valve may open; ask for a dry run")
         else:
             bus = stack.enter_context(open_bus(config.valves))
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
         link = stack.enter_context(closing(CanLink(bus, nozzles)))
         yield stack.enter_context(closing(ValveDriver(link)))
 

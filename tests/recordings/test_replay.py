@@ -1,32 +1,28 @@
 import shutil
+from pathlib import Path
 
 import cv2
 import pytest
 from rosbags.convert.converter import convert
 from rosbags.highlevel import AnyReader
 
-from helpers import MS, config, config_file, rowsight, summary, table
+from helpers import (
+    FROM_TF,
+    INPUTS,
+    MS,
+    T0,
+    bag_of,
+    config_file,
+    demo_transforms,
+    rowsight,
+    summary,
+    table,
+)
+from rowsight.camera.decoding import ImageDecoder
 from rowsight.recordings import messages
-from rowsight.recordings.bags import write_bag
-from rowsight.simulation.drive import Drive
-from rowsight.simulation.robot import SimulatedRobot
-from rowsight.weeding.intake import Intake
 
 CAMERA = {"timeout_ms": 500}
-INPUTS = Intake(config(), use_nir=True).inputs
 FRAMES = 12
-
-
-@pytest.fixture(scope="module")
-def drive():
-    return list(SimulatedRobot(config(), Drive(2, 0.8, rate_hz=6)).read(INPUTS))
-
-
-def bag_of(received, folder):
-    with write_bag(folder, compress=False) as write:
-        for role, arrival_ns, message in received:
-            write(INPUTS[role].topic, arrival_ns, message)
-    return folder
 
 
 def replay(bag, folder, **changes):
@@ -169,6 +165,75 @@ def test_compressed_images_replay_like_raw_ones(drive, reference, tmp_path):
 
     assert replay(bag_of(map(compress, drive), tmp_path / "bag"), tmp_path) == 0
     assert table(tmp_path / "out/commands.csv") == table(reference / "commands.csv")
+
+
+def test_a_gap_in_the_frames_disarms_the_replay_unless_it_is_told_to_rearm(
+    drive, reference, tmp_path
+):
+    kept = [m for m in drive if m.role == "odometry" or not 100 * MS < m.arrival_ns - T0 < 800 * MS]
+    assert replay(bag := bag_of(kept, tmp_path / "bag"), tmp_path) == 0
+    result = summary(tmp_path / "out")
+    assert (result["pulses"], result["warnings"]) == (
+        0,
+        ["disarmed because no fresh frame for 500 ms"],
+    )
+    assert result["weeds"]["disarmed"] > 0
+    again = ("--config", tmp_path / "machine.yaml", "--out", tmp_path / "out", "--rearm")
+    assert rowsight("replay", bag, *again) == 0
+    assert summary(tmp_path / "out")["pulses"] > 0
+
+
+def test_a_recorded_emergency_stop_disarms_the_replay(drive, tmp_path):
+    pressed = drive[20]._replace(
+        role="stop", message=messages.build("std_msgs/msg/Bool", data=True)
+    )
+    assert replay(bag_of([*drive[:20], pressed, *drive[20:]], tmp_path / "bag"), tmp_path) == 0
+    assert summary(tmp_path / "out")["pulses"] == 0
+    assert "emergency stop" in summary(tmp_path / "out")["warnings"][0]
+
+
+def test_a_mount_from_tf_static_gives_the_same_commands(drive, reference, tmp_path, capsys):
+    camera = CAMERA | {"mount": None, "mount_from_tf": FROM_TF}
+    bag = bag_of(
+        [drive[0]._replace(role="tf", message=demo_transforms()), *drive], tmp_path / "bag"
+    )
+    assert replay(bag, tmp_path, camera=camera) == 0
+    assert table(tmp_path / "out/commands.csv") == table(reference / "commands.csv")
+    camera["mount_from_tf"] = FROM_TF | {"optical_frame": "camera"}
+    assert replay(bag, tmp_path, camera=camera) == 0
+    assert summary(tmp_path / "out")["skipped"]["no_calibration"] == FRAMES
+    assert "is it the optical frame?" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("roles", "spoil", "cause"),
+    [
+        (["rgb", "nir"], lambda image: image // 8, "dark"),
+        (["nir"], lambda image: image * 0, "dark"),
+        (["rgb", "nir"], lambda image: cv2.multiply(image, image), "saturated"),
+        (["rgb", "nir"], lambda image: cv2.blur(image, (501, 501)) + (image & 3), "lens covered"),
+        (["rgb"], lambda image: image[..., 1], "swapped"),
+        (["rgb"], lambda image: image[..., [1, 1, 1]], "swapped"),
+    ],
+)
+def test_a_blind_camera_sprays_nothing_and_is_explained(drive, tmp_path, roles, spoil, cause):
+    def spoilt(received):
+        image = ImageDecoder(colour=received.role == "rgb").decode(received.message)
+        return received._replace(message=messages.image(spoil(image), received.arrival_ns))
+
+    sent = [spoilt(m) if m.role in roles else m for m in drive[:70]]
+    assert replay(bag_of(sent, tmp_path / "bag"), tmp_path) == 0
+    result = summary(tmp_path / "out")
+    assert (result["mapped"], result["pulses"]) == (0, 0)
+    assert cause in result["warnings"][0]
+
+
+def test_files_of_version_0_1_still_open(tmp_path):
+    released = Path(__file__).parents[1] / "released"
+    options = ("--config", released / "config-1.yaml", "--out", tmp_path)
+    assert rowsight("replay", released / "events-1.jsonl", *options) == 0
+    result = summary(tmp_path)
+    assert (result["mapped"], result["plants"]["crop"], result["warnings"]) == (8, 1, [])
 
 
 def test_a_latency_longer_than_the_lead_sprays_nothing(bags, tmp_path):

@@ -1,7 +1,10 @@
 """A weeding node as a real process on real DDS, with a probe that plays the robot."""
 
+import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
 
@@ -17,7 +20,7 @@ from rowsight.recordings.messages import serialize
 from rowsight.simulation.drive import Drive
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake
-from rowsight_ros.isolation import isolate
+from rowsight_ros.isolation import isolate, transport
 from rowsight_ros.live_weeding import OUTPUTS
 from rowsight_ros.topics import message_class
 
@@ -27,11 +30,11 @@ PATIENT = {"camera": {"timeout_ms": 1000}, "odometry": {"timeout_ms": 500}}
 
 class Graph:
     def __init__(self, folder):
-        self.folder, self.process = folder, None
+        self.folder, self.processes = folder, {}
         self.heard, self.publishers = defaultdict(list), {}
 
     def __enter__(self):
-        isolate()
+        isolate("camera")
         rclpy.init()
         self.probe, self.executor = rclpy.create_node("probe"), SingleThreadedExecutor()
         self.executor.add_node(self.probe)
@@ -41,42 +44,68 @@ class Graph:
             self.probe.create_subscription(kind, topic, self.heard[name].append, deep)
         return self
 
+    @property
+    def process(self):
+        return self.processes["weeding"]
+
     def __exit__(self, *_):
-        code = self.stop() if self.process else 0
+        codes = [self.stop(node) for node in list(self.processes)]
         self.executor.shutdown()
         self.probe.destroy_node()
         rclpy.shutdown()
-        assert code == 0
+        assert not any(codes)
 
-    def start(self, *ros_args, activate=True, **changes):
+    def configure(self, **changes):
         self.config_path = config_file(self.folder, **PATIENT | changes)
         self.inputs = Intake(WeedingConfig.load(self.config_path), use_nir=True).inputs
-        command = [sys.executable, "-m", "rowsight_ros.weeding_node", "--ros-args", *ros_args]
-        self.process = subprocess.Popen([*command, "-p", f"config:={self.config_path}"])
+
+    def spawn(self, node, *arguments):
+        command = [sys.executable, "-m", f"rowsight_ros.{node}_node", *arguments, "--ros-args"]
+        command += ["-p", f"config:={self.config_path}"]
+        self.processes[node] = (subprocess.Popen if node == "weeding" else self.beside)(command)
+        return self.processes[node]
+
+    def beside(self, command, **options):
+        """Start a process that needs no images, on the transport that a robot gives it."""
+        return subprocess.Popen(command, env=os.environ | transport("control"), **options)
+
+    def kill(self, node):
+        (process := self.processes.pop(node)).kill()
+        threading.Thread(target=process.wait).start()
+
+    def start(self, *ros_args, activate=True, **changes):
+        self.configure(**changes)
+        self.spawn("weeding", "--ros-args", *ros_args, "--")
         if activate:
             assert self.transition("configure")
             self.wait_for(lambda: self.probe.count_publishers("/weeding/commands"))
             assert self.transition("activate")
 
-    def stop(self):
-        self.process.terminate()
-        code = self.process.wait(timeout=20)
+    def stop(self, node="weeding"):
+        process = self.processes.pop(node)
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+        code = process.wait(timeout=20)
         self.spin(0.3)
         return code
 
-    def call(self, kind, name, request):
+    def call(self, kind, name, request, patience_s=60):
+        """Whether it succeeded. `answer` then holds the rest."""
         client = self.probe.create_client(kind, f"/weeding/{name}")
-        assert client.wait_for_service(timeout_sec=60)
-        answer = client.call_async(request)
-        self.wait_for(answer.done)
-        return answer.result().success
+        self.answer = None
+        if client.wait_for_service(timeout_sec=patience_s):
+            answer = client.call_async(request)
+            self.executor.spin_until_future_complete(answer, patience_s)
+            self.answer = answer.result()
+        self.probe.destroy_client(client)
+        return bool(self.answer and self.answer.success)
 
     def transition(self, label):
         request = ChangeState.Request(transition=Transition(label=label))
         return self.call(ChangeState, "change_state", request)
 
-    def arm(self):
-        return self.call(SetBool, "arm", SetBool.Request(data=True))
+    def arm(self, patience_s=60):
+        return self.call(SetBool, "arm", SetBool.Request(data=True), patience_s)
 
     def advertise(self, reliability="RELIABLE", types=None, topics=None, wait=True):
         for publisher in self.publishers.values():
@@ -96,6 +125,8 @@ class Graph:
         robot.drive = Drive(seconds, 0.5, start_ns=start_ns or began_ns)
         for tick, stamp_ns in enumerate(robot.drive.stamps(20 * MS)):
             sent = [("odometry", robot.odometry(stamp_ns))]
+            if "gnss" in self.inputs and tick % 10 == 0:
+                sent.append(("gnss", robot.fix(stamp_ns)))
             for age in reversed(range(burst if tick % 5 == 4 else 0)):
                 sent += robot.frame(stamp_ns - age * 16 * MS, self.inputs).items()
             changed = [(role, change(role, message)) for role, message in sent]
@@ -115,11 +146,16 @@ class Graph:
             assert time.monotonic() < end, self.heard["diagnostics"][-1:]
             self.spin(0.05)
 
-    def status(self):
-        """The next diagnostics: the message, and the values by key."""
+    def status(self, node="weeding"):
+        """The node's next diagnostics: the message, and the values by key."""
         self.spin(0.2)
         count = len(self.heard["diagnostics"])
-        self.wait_for(lambda: len(self.heard["diagnostics"]) > count)
-        [status] = self.heard["diagnostics"][-1].status
+
+        def news():
+            statuses = (array.status[0] for array in self.heard["diagnostics"][count:])
+            return [status for status in statuses if status.name == f"/{node}"]
+
+        self.wait_for(news)
+        status = news()[-1]
         values = {v.key: int(v.value) if v.value.isdigit() else v.value for v in status.values}
         return status.message, values

@@ -1,4 +1,6 @@
 import copy
+import json
+import re
 import subprocess
 import sys
 import time
@@ -9,22 +11,18 @@ import psutil
 import pytest
 from rosbags.highlevel import AnyReader
 
-from helpers import MS, rowsight, summary
+from helpers import FROM_TF, MS, POINT_TOOL, config, demo_transforms, rowsight, summary
+from rowsight import shipped
+from rowsight.inference.model_file import KnownAnswer, ModelFile
 from rowsight.recordings import messages
+from rowsight.settings import read_yaml
+from rowsight.simulation.robot import SimulatedRobot
+from rowsight.weeding.outputs import read_commands
 
 
 @pytest.fixture
 def robot(robot):
     return copy.copy(robot)
-
-
-def essence(schedule):
-    def ns(stamp):
-        return stamp.sec * 10**9 + stamp.nanosec
-
-    pulses = [(p.nozzle, ns(p.open_at), ns(p.close_at)) for p in schedule.pulses]
-    times = map(ns, (schedule.header.stamp, schedule.expires_at, schedule.frame_stamp))
-    return schedule.number, schedule.state, *times, pulses
 
 
 def test_logged_events_with_dropped_frames_replay_to_identical_commands(graph, robot, tmp_path):
@@ -41,14 +39,16 @@ def test_logged_events_with_dropped_frames_replay_to_identical_commands(graph, r
     assert summary(tmp_path / "out")["mapped"] == values["mapped"]
     with AnyReader([tmp_path / "out/output"]) as bag:
         read = bag.messages(bag.topics["/replay/weeding/commands"].connections)
-        replayed = [essence(bag.deserialize(data, link.msgtype)) for link, _, data in read]
-    live = [essence(schedule) for schedule in graph.heard["commands"]]
-    assert live == replayed[live[0][0] - 1 : -1]  # replay ends with a closing schedule of its own
-    assert sum(bool(schedule[-1]) for schedule in live) > 10
-    assert (live[-1][1], live[-1][-1]) == ("disarmed", [])
+        replayed = [read_commands(bag.deserialize(data, link.msgtype)) for link, _, data in read]
+    live = [read_commands(schedule) for schedule in graph.heard["commands"]]
+    assert (
+        live == replayed[live[0].number - 1 : -1]
+    )  # replay ends with a closing schedule of its own
+    assert sum(bool(schedule.pulses) for schedule in live) > 10
+    assert (live[-1].state, live[-1].pulses) == ("disarmed", ())
 
 
-def test_the_node_publishes_its_views_opens_no_socket_and_starts_disarmed(graph, robot):
+def test_the_node_publishes_its_views_and_starts_disarmed(graph, robot):
     graph.start("-r", "/odom:=/wheels")
     graph.advertise(topics={"odometry": "/wheels"})
     graph.drive(robot, 2.5)
@@ -69,7 +69,6 @@ def test_the_node_publishes_its_views_opens_no_socket_and_starts_disarmed(graph,
     assert np.median(offsets) < 0.003
     crop_cells = origin + (np.argwhere(cells == 25)[:, ::-1] + 0.5) * grid.info.resolution
     assert np.linalg.norm(crop_cells[:, None] - truth, axis=-1).min(axis=1).mean() < 0.03
-    assert psutil.Process(graph.process.pid).net_connections("inet") == []
 
 
 def test_frames_arrive_from_late_best_effort_reliable_and_compressed_cameras(graph, robot):
@@ -160,9 +159,109 @@ def test_a_model_for_another_crop_fails_to_configure_and_says_why(graph, capfd):
     assert "is for crop 'carrot'" in capfd.readouterr().err
 
 
-def test_the_ros_demo_ends_with_a_summary_and_a_report(graph, tmp_path):
-    demo = [sys.executable, "-m", "rowsight_ros.demo", "--seconds", "4", "--out", tmp_path]
-    assert b"report.html" in subprocess.check_output(demo, timeout=120)
+def test_a_runtime_that_computes_nonsense_never_arms(graph, capfd, tmp_path):
+    model = ModelFile.load("sugar-beet")
+    known = model.metadata.known_answer
+    model.metadata.known_answer = KnownAnswer.of(known.given, ~np.frombuffer(known.output, "u1"))
+    model.save(tmp_path / "sugar-beet.onnx")
+    graph.start(model="sugar-beet.onnx", activate=False)
+    assert not graph.transition("configure")
+    assert "known answer" in capfd.readouterr().err
+    assert not graph.arm()
+
+
+def test_an_uncalibrated_machine_with_an_unacknowledged_starter_maps_but_does_not_arm(graph, robot):
+    graph.start(acknowledge_model=None, calibration=None)
+    graph.advertise()
+    graph.drive(robot, 1.5)
+    assert not graph.arm()
+    for remedy in ("acknowledge_model: sugar-beet", "calibrate ground", "calibrate marks"):
+        assert remedy in graph.answer.message
+    assert graph.status()[1]["mapped"] > 0
+
+
+def test_an_error_in_perception_disarms(graph, robot):
+    graph.start(camera={"mount": {"pitch_deg": 85}})
+    graph.advertise()
+    assert graph.arm()
+    graph.drive(robot, 0.5)
+    text, values = graph.status()
+    assert values["state"] == "disarmed"
+    assert "sees the horizon" in text
+
+
+def test_a_mount_from_tf_static_a_point_tool_and_maps_work_live(graph, robot, tmp_path):
+    camera = {"timeout_ms": 1000, "mount": None, "mount_from_tf": FROM_TF}
+    graph.start(camera=camera, gnss={}, point_tool=POINT_TOOL)
+    graph.advertise()
+    graph.publishers["tf"].publish(messages.serialize(demo_transforms()))
+    assert graph.arm()
+    robot = SimulatedRobot(config(gnss={}), robot.drive, robot.ground)
+    graph.drive(robot, 5)
+    [weeds] = tmp_path.glob("maps/weeding/*/weeds.geojson")
+    graph.kill("weeding")  # as a power cut would
+    assert len(json.loads(weeds.read_text())["features"]) > 5
+    assert any(schedule.strikes for schedule in graph.heard["strikes"])
+    plants = [p for p in graph.heard["plants"][-1].plants if p.kind == "crop" and p.area_mm2 > 600]
+    truth = np.array([(p.x_m, p.y_m) for p in robot.ground.plants])
+    assert (
+        np.median([np.hypot(*(truth - (p.position.x, p.position.y)).T).min() for p in plants])
+        < 0.003
+    )
+    dots = {marker.ns: len(marker.points) for marker in graph.heard["markers"][-1].markers}
+    assert dots["nozzle"] + dots["open_nozzle"] == 18
+    assert dots["crop"] > 4
+
+
+def test_the_doctor_examines_a_live_graph(graph, robot):
+    graph.configure(odometry={"topic": "/wheels"})
+    graph.advertise("BEST_EFFORT", topics={"odometry": "/odom"}, wait=False)
+    command = ["rowsight", "doctor", "--live", "--seconds", "2", "--config", graph.config_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doctor:
+        while doctor.poll() is None:
+            graph.drive(robot, 1)
+        report = doctor.stdout.read()
+    assert doctor.returncode == 1
+    assert re.search(r"FAIL +/wheels +no messages\n.*or name /odom", report)
+    assert re.search(r"ok +/camera/rgb/image_raw +10.0 Hz, rgb8, best effort", report)
+    assert "shared_memory.xml" in report
+
+
+def test_the_layouts_show_only_what_the_node_publishes(graph):
+    from rowsight_ros.live_weeding import OUTPUTS
+
+    published = {topic.name.replace("~", "/weeding"): topic for topic in OUTPUTS.values()}
+    displays = read_yaml(shipped.CONFIGS / "layouts/weeding.rviz")["Visualization Manager"][
+        "Displays"
+    ]
+    for display in (display for display in displays if "Topic" in display):
+        _, kind, qos = published[display["Topic"]["Value"]]
+        assert kind.endswith(display["Class"].split("/")[1].replace("Map", "OccupancyGrid"))
+        assert (
+            display["Topic"]["Reliability Policy"].upper().replace(" ", "_") == qos.reliability.name
+        )
+    text = (shipped.CONFIGS / "layouts/weeding.foxglove.json").read_text()
+    layout = json.loads(text)
+    assert set(re.findall(r'"(/[\w/]+)', text)) <= published.keys()
+    assert set(re.findall(r"\w+!\w+", str(layout["layout"]))) == layout["configById"].keys()
+
+
+def test_the_ros_demo_opens_no_socket_and_ends_with_a_summary_and_a_report(graph, tmp_path):
+    demo = [
+        sys.executable,
+        "-m",
+        "rowsight_ros.demo",
+        "--seconds",
+        "4",
+        "--bridge",
+        "--out",
+        tmp_path,
+    ]
+    with psutil.Popen(demo, stdout=subprocess.PIPE) as running:
+        graph.wait_for(lambda: len(running.children()) == 3)
+        assert not any(p.net_connections("inet") for p in [running, *running.children()])
+        assert b"report.html" in running.communicate(timeout=120)[0]
     result = summary(tmp_path)
     assert result["simulated"]["weeds_hit"] > 0 == result["simulated"]["crops_wetted"]
+    assert result["bridge"]["edges"] > 0
     assert result["mapped"] + sum(result["skipped"].values()) == result["frames"]

@@ -22,7 +22,8 @@ from rowsight_training.segmenter.train import start_from
 
 @pytest.fixture(scope="module")
 def frames(robot, tmp_path_factory):
-    layers = "rgb", "nir", "labels"
+    tile = robot.ground.tile(0)
+    layers = tile.rgb, tile.nir, tile.labels
     tiles = [[layer[512:1536, x : x + 640] for layer in layers] for x in range(0, 8960, 640)]
     return write_frames(tmp_path_factory.mktemp("frames"), tiles)
 

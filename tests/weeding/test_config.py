@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from pydantic import BaseModel
@@ -65,13 +66,35 @@ def test_a_model_that_does_not_fit_the_machine_is_refused(changes, cause):
         config(**changes).load_segmenter()
 
 
+@pytest.mark.parametrize(
+    ("changes", "reasons"),
+    [
+        ({}, []),
+        ({"acknowledge_model": "carrot"}, ["acknowledge_model: sugar-beet"]),
+        ({"crop": "none", "model": "vegetation"}, ["acknowledge_model: vegetation"]),
+        ({"crop": "carrot", "model": "carrot", "acknowledge_model": None}, []),
+        ({"calibration": {"simulated": False, "ground_error_mm": 0.5}}, ["calibrate marks"]),
+    ],
+)
+def test_only_a_calibrated_machine_with_a_proven_or_acknowledged_model_may_arm(changes, reasons):
+    machine = config(**changes)
+    found = machine.unfit_to_arm(machine.load_segmenter())
+    assert all(text.endswith(reason) for text, reason in zip(found, reasons, strict=True))
+
+
+def test_the_template_for_real_machines_cannot_arm_as_it_is():
+    template = WeedingConfig.load("machine")
+    assert len(template.unfit_to_arm(template.load_segmenter())) == 3
+
+
 def test_the_manual_lists_every_key():
     manual = (Path(__file__).parents[2] / "docs/config.md").read_text()
 
     def check(section):
         for key, field in section.model_fields.items():
-            if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-                check(field.annotation)
+            for kind in (field.annotation, *get_args(field.annotation)):
+                if isinstance(kind, type) and issubclass(kind, BaseModel):
+                    check(kind)
             assert f"{key}`" in manual
 
     check(WeedingConfig)

@@ -8,7 +8,8 @@ from bench import Bench, Disc
 from helpers import MS, T0, config
 from rowsight.motion import Pose
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import Arm, Now, Tick
+from rowsight.weeding.events import Arm, EmergencyStop, Now, Stop, Tick
+from rowsight.weeding.interlock import Interlock
 from rowsight.weeding.schedule import Pulse, Schedule, Valves
 
 
@@ -30,10 +31,73 @@ def test_disarming_closes_the_valves_at_once(spraying):
     assert spraying.pulses[-1].close_ns == spraying.now
 
 
-@pytest.mark.parametrize(("lost", "state"), [("frames", "no_frames"), ("odometry", "no_odometry")])
-def test_stale_input_closes_the_valves(spraying, lost, state):
-    schedule = spraying.drive(0.3, **{lost: False}).send(Tick())
-    assert (schedule.state, schedule.pulses) == (state, ())
+@pytest.mark.parametrize(
+    ("lost", "cause"), [("frames", "frame for 180"), ("odometry", "pose for 100")]
+)
+def test_stale_input_closes_the_valves_until_the_next_arming(spraying, lost, cause):
+    spraying.drive(0.3, **{lost: False}).drive(0.3)
+    assert spraying.pulses[-1].close_ns < spraying.now - 400 * MS
+    assert spraying.controller.state == "disarmed"
+    assert spraying.controller.interlock.fault == f"no fresh {cause} ms"
+    assert spraying.send(Arm(True)).state == "working"
+
+
+@pytest.mark.parametrize(
+    ("period_ms", "latency_ms", "timeout_ms"),
+    [
+        (10, 20, 100),
+        (32, 30, 100),
+        (100, 30, 300),
+        (1000, 30, 3000),
+        (32, 150, 198),
+        (32, 900, 298),
+    ],
+)
+def test_a_timeout_suits_the_rate_and_one_outage_does_not_stretch_it(
+    period_ms, latency_ms, timeout_ms
+):
+    watchdog = Interlock(config()).camera
+    for number in (1, 2, 3, 4, 50):
+        stamp_ns = T0 + number * period_ms * MS
+        watchdog.feed(stamp_ns, Now(stamp_ns + latency_ms * MS, 0))
+    assert watchdog.timeout_ns == timeout_ms * MS
+
+
+def test_a_schedule_does_not_outlive_its_inputs(spraying):
+    schedule = spraying.drive(0.06, odometry=False).send(Tick())
+    assert schedule.pulses
+    assert schedule.expires_ns == spraying.now + 40 * MS
+
+
+def test_frames_that_keep_coming_too_late_disarm(spraying):
+    assert "no fresh frame" in spraying.drive(0.6, latency_ms=500).controller.interlock.fault
+
+
+def test_an_armed_machine_does_not_wait_for_ever_for_its_camera():
+    bench = Bench([]).drive(9.9, frames=False)
+    assert bench.controller.state == "no_frames"
+    assert bench.drive(0.2, frames=False).drive(0.2).controller.state == "disarmed"
+
+
+@pytest.mark.parametrize(
+    ("ros_ms", "steady_ms", "cause"),
+    [
+        (500, 10, "time jumped ahead"),
+        (-1, 10, "time jumped back"),
+        (120, 120, "stalled for 120 ms"),
+    ],
+)
+def test_a_jump_or_a_stall_disarms(spraying, ros_ms, steady_ms, cause):
+    steady_ns, spraying.now = spraying.now + steady_ms * MS, spraying.now + ros_ms * MS
+    assert spraying.send(Tick(), steady_ns).state == "disarmed"
+    assert cause in spraying.controller.interlock.fault
+
+
+def test_nothing_arms_while_the_emergency_stop_is_pressed_or_by_its_release(spraying):
+    for event in (EmergencyStop(True), Arm(True), EmergencyStop(False)):
+        assert spraying.send(event).state == "disarmed"
+    assert spraying.send(Arm(True)).state == "working"
+    assert spraying.send(Stop("a test")).state == "disarmed"
 
 
 def test_a_stopped_ros_clock_does_not_hide_stale_input(spraying):
@@ -46,7 +110,7 @@ def test_a_stopped_ros_clock_does_not_hide_stale_input(spraying):
 def test_a_pose_that_cannot_be_right_clears_the_map_and_disarms(spraying, change):
     schedule = spraying.send(replace(spraying.odom.predicted(spraying.now + MS), **change))
     assert (schedule.state, schedule.pulses) == ("disarmed", ())
-    assert spraying.controller.fault
+    assert spraying.controller.interlock.fault
     assert spraying.controller.ground is None
 
 

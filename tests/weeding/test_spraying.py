@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench import Bench, Disc
-from helpers import MS, T0
+from helpers import MS, POINT_TOOL, T0
+from rowsight.weeding.events import Arm
 
 
 def outcomes(bench):
@@ -77,6 +78,11 @@ def test_the_same_weeds_are_treated_at_any_heading():
         ),
         ([Disc("weed", 0.5, 0)], {"map": {"min_weed_area_mm2": 500}}, "too_small"),
         ([Disc("uncertain", 0.5, 0)], {}, "uncertain"),
+        (
+            [Disc("weed", 0.5, 0)],
+            {"point_tool": POINT_TOOL | {"reach_y_mm": [50, 90]}},
+            "out_of_reach",
+        ),
         ([Disc("weed", 0.5, 0.25)], {}, "out_of_reach"),
         ([Disc("weed", 0.6, 0)], {"speed": 2, "boom": {"open_lag_ms": 300}}, "too_late"),
         ([Disc("weed", 0.5, 0)], {"boom": {"min_speed_m_s": 1}}, "too_slow"),
@@ -86,6 +92,37 @@ def test_each_weed_gets_its_outcome(plants, changes, expected):
     bench = Bench(plants, **changes).drive(1.6)
     assert outcomes(bench) == [expected]
     assert bool(bench.pulses) == (expected == "sprayed")
+
+
+def test_a_weed_beside_a_doubtful_leaf_or_passed_disarmed_says_so():
+    doubt = Bench([Disc("weed", 0.5, 0.0125), Disc("uncertain", 0.5, 0.025)]).drive(1.6)
+    assert outcomes(doubt) == ["uncertain"] * 2
+    idle = Bench([Disc("weed", 0.5, 0)])
+    idle.send(Arm(False))
+    assert outcomes(idle.drive(1.6)) == ["disarmed"]
+
+
+def test_a_weed_that_slow_valves_cannot_reach_in_time_is_never_fired_at_late():
+    weed = Disc("weed", 0.8, 0.0125)
+    hits = []
+    for lag_ms in range(150, 300, 10):
+        bench = Bench([weed], 2, boom={"open_lag_ms": lag_ms, "close_lag_ms": lag_ms}).drive(0.8)
+        hits.append(outcomes(bench) == ["sprayed"])
+        assert (
+            bench.hit(weed)
+            if hits[-1]
+            else (bench.pulses, bench.mapped[0].outcome) == ([], "too_late")
+        )
+    assert hits[0]
+    assert not hits[-1]
+
+
+def test_the_margin_grows_with_speed():
+    patch = [Disc("weed", x, 0.0125) for x in np.arange(0.4, 0.9, 0.012)]
+    crop = Disc("crop", 0.65, 0.0125, 0.015)
+    slow, fast = (Bench([*patch, crop], v).drive(1.2 / v).gap(crop) for v in (0.2, 2))
+    assert 0.015 < slow < 0.03
+    assert fast - slow == pytest.approx(0.018, abs=0.004)
 
 
 def test_unseen_ground_counts_as_crop():

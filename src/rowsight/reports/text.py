@@ -39,6 +39,11 @@ def run_facts(summary: dict[str, Any]) -> dict[str, str]:
         facts["Latency"] = (
             f"median {latency['median']:.1f} ms, p99 {latency['p99']:.1f} ms, {latency['measured']}"
         )
+    if (bridge := summary.get("bridge")) and bridge["edges"]:
+        facts["Valve bridge"] = (
+            f"{bridge['edges']} edges sent late by: median {bridge['edge_late_ms_median']:.2f} ms, "
+            f"p99 {bridge['edge_late_ms_p99']:.2f} ms, most {bridge['edge_late_ms_max']:.2f} ms"
+        )
     if truth := summary.get("simulated"):
         facts["Simulated truth"] = (
             f"{truth['weeds_hit']} of {truth['weeds']} weeds hit, "

@@ -92,7 +92,7 @@ class WeedingConfig(Section):
     odometry: OdometrySettings = Field(default_factory=OdometrySettings)
     map: MapSettings = Field(default_factory=MapSettings)
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
-    output: OutputSettings = Field(default_factory=OutputSettings)
+    output: OutputSettings = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
     replay: ReplaySettings = Field(default_factory=ReplaySettings)
 
     @field_validator("model")

@@ -160,7 +160,7 @@ class Controller:
             self.interlock.trip("no zone is near: are longitude and latitude swapped?")
 
     def _state(self, now: Now) -> State:
-        if hindrance := self.interlock.hindrance(now):
+        if hindrance := self.interlock.settle(now):
             return hindrance
         if self._zones and not self._georeference.placement:
             return "no_gnss"

@@ -64,7 +64,11 @@ class Watchdog:
 
 
 class Interlock:
-    """`fault` says why it disarmed itself, until it is armed again."""
+    """`fault` says why it disarmed itself, until it is armed again.
+
+    An armed machine is `engaged` from the moment that all its inputs are fresh. Until then no tool
+    has moved, so a start-up that stutters is no fault.
+    """
 
     def __init__(self, config: WeedingConfig) -> None:
         self.odometry = Watchdog("pose", config.odometry.timeout_ms, SECOND)
@@ -77,7 +81,7 @@ class Interlock:
         if config.gnss and config.gnss.no_spray_zones:
             self._needed["no_gnss"] = self.gnss
         self._heartbeat_ns = round(config.boom.command_lifetime_ms * MILLISECOND)
-        self._ready_ns = 0
+        self._ready_ns, self.engaged = 0, False
         self.now: Now | None = None
         self.armed, self.stop_is_pressed, self.fault = False, False, ""
 
@@ -106,16 +110,22 @@ class Interlock:
 
     def advance(self, now: Now) -> None:
         """Call before taking an event, so that a late message cannot hide the gap before it."""
-        if self.now and (gap_ns := now.steady_ns - self.now.steady_ns) > self._heartbeat_ns:
+        last, self.now = self.now or now, now
+        lapsed = [watchdog for watchdog in self._needed.values() if watchdog.lapses(now)]
+        if self.engaged and (gap_ns := now.steady_ns - last.steady_ns) > self._heartbeat_ns:
             self.trip(f"the controller stalled for {gap_ns // MILLISECOND} ms")
-        self.now = now
-        for watchdog in self._needed.values():
-            if watchdog.lapses(now):
-                self.trip(f"no fresh {watchdog.name} for {watchdog.timeout_ns // MILLISECOND} ms")
+        if self.engaged and lapsed:
+            self.trip(f"no fresh {lapsed[0].name} for {lapsed[0].timeout_ns // MILLISECOND} ms")
         if not self.armed or not (state := self.hindrance(now)):
             self._ready_ns = now.steady_ns
         elif now.steady_ns - self._ready_ns > PATIENCE_NS:
             self.trip(f"no fresh {self._needed[state].name} for {PATIENCE_NS // SECOND} s")
+
+    def settle(self, now: Now) -> State | None:
+        """Call after taking an event. Returns the `hindrance`."""
+        hindrance = self.hindrance(now)
+        self.engaged = self.armed and (self.engaged or not hindrance)
+        return hindrance
 
     def hindrance(self, now: Now) -> State | None:
         """The state that keeps the tools idle, if there is one."""

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -40,21 +40,26 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=between(2, 3600), default=15)
     parser.add_argument("--out", type=Path, default=Path("out/demo"))
+    parser.add_argument("--bridge", action="store_true", help="add the valve bridge, as a dry run")
     args = parser.parse_args()
     isolate()
     with ros(), tempfile.TemporaryDirectory() as scratch:
         return reporting_errors(
-            lambda: print(run_summary(_demo(Path(scratch), args.seconds, args.out), args.out))
+            lambda: print(
+                run_summary(_demo(Path(scratch), args.seconds, args.out, args.bridge), args.out)
+            )
         )
 
 
-def _demo(scratch: Path, seconds: float, out: Path) -> dict[str, Any]:
+def _demo(scratch: Path, seconds: float, out: Path, bridge: bool) -> dict[str, Any]:
     path = scratch / "demo.yaml"
     settings = read_yaml(shipped.CONFIGS / "demo.yaml") | {"output": {"events_folder": "."}}
+    if bridge:
+        settings["valves"] = {"channel": "none", "dry_run": True}
     path.write_text(json.dumps(settings), encoding="utf-8")
     config, listener = WeedingConfig.load(path), Listener(_NAMESPACE)
     with executing(listener):
-        start_ns, memory_mb = _drive(path, seconds, listener)
+        start_ns, memory_mb = _drive(path, seconds, listener, bridge)
 
     drive = Drive(seconds=seconds, start_ns=start_ns)
     truth, controller = Truth(config, SimulatedRobot(config, drive)), Controller(config)
@@ -69,14 +74,21 @@ def _demo(scratch: Path, seconds: float, out: Path) -> dict[str, Any]:
             "skipped": skipped | {"lost_in_transport": sent - int(status["frames"])},
             "node_memory_mb": [round(part.max()) for part in np.array_split(memory_mb, 5)],
         }
+        if bridge:
+            timing = {k: float(n) for k, n in listener.bridge.items() if k.startswith("edge_")}
+            facts["bridge"] = timing | {"edges": int(listener.bridge["edges"])}
         return record.finish(facts | truth.scores(), listener.latencies)
 
 
-def _drive(config: Path, seconds: float, listener: Listener) -> tuple[int, np.ndarray]:
+def _drive(
+    config: Path, seconds: float, listener: Listener, bridge: bool
+) -> tuple[int, np.ndarray]:
     """Run the processes, and return the drive's first stamp and the node's memory over time."""
     print("Starting the weeding node and the simulated robot, on shared memory only")
     ros_args = ["--ros-args", "-p", f"config:={config}", "-r", f"__ns:={_NAMESPACE}"]
-    with _process("weeding_node", "--activate", *ros_args, "--log-level", "warn") as node:
+    options = ["--activate", *ros_args, "--log-level", "warn"]
+    valves = _process("valve_node", *options) if bridge else nullcontext()
+    with valves, _process("weeding_node", *options) as node:
         deadline = time.monotonic() + _START_UP_S
         while not listener.status:
             if node.poll() is not None or time.monotonic() > deadline:

@@ -7,7 +7,6 @@ from rowsight import shipped
 
 _DOMAINS = range(40, 100)
 _NETWORK_SETTINGS = (
-    "ROS_AUTOMATIC_DISCOVERY_RANGE",
     "ROS_DISCOVERY_SERVER",
     "ROS_LOCALHOST_ONLY",
     "ROS_STATIC_PEERS",
@@ -16,17 +15,25 @@ _NETWORK_SETTINGS = (
 )
 
 
-def isolate() -> None:
-    """Before `rclpy.init`: give this process and its children shared memory and a new domain."""
-    profile = shipped.CONFIGS / "dds/shared_memory.xml"
-    if not profile.is_file():  # Fast DDS would only log this, and then multicast
-        raise FileNotFoundError(profile)
+def transport(profile: str) -> dict[str, str]:
+    """The environment variables that choose one of the profiles in config/dds."""
+    path = shipped.CONFIGS / f"dds/{profile}.xml"
+    if not path.is_file():  # Fast DDS would only log this, and then multicast
+        raise FileNotFoundError(path)
+    return {
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(path),
+        "FASTDDS_DEFAULT_PROFILES_FILE": str(path),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # else ROS adds multicast to its peers
+    }
+
+
+def isolate(profile: str = "shared_memory") -> None:
+    """Before `rclpy.init`: keep this process and its children local, on a new domain."""
     for name in _NETWORK_SETTINGS:
         os.environ.pop(name, None)
     domains = [str(n) for n in _DOMAINS if str(n) != os.environ.get("ROS_DOMAIN_ID")]
     os.environ.update(
+        transport(profile),
         RMW_IMPLEMENTATION="rmw_fastrtps_cpp",
-        FASTRTPS_DEFAULT_PROFILES_FILE=str(profile),
-        FASTDDS_DEFAULT_PROFILES_FILE=str(profile),
         ROS_DOMAIN_ID=random.SystemRandom().choice(domains),
     )

@@ -7,7 +7,6 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool
 
 from rowsight.camera.decoding import ImageDecoder
-from rowsight.errors import RowsightError
 from rowsight.motion import MILLISECOND
 from rowsight.recordings.messages import nanoseconds
 from rowsight.reports.percentiles import Latencies
@@ -17,16 +16,19 @@ from rowsight_ros.topics import message_class
 
 
 class Listener(Node):
-    """Shares the weeding node's namespace. `status` holds that node's latest diagnostics."""
+    """Shares the weeding node's namespace. `status` and `bridge` hold the latest diagnostics."""
 
     def __init__(self, namespace: str) -> None:
         super().__init__("listener", namespace=namespace)
         self.latencies = Latencies("from a frame's publication to the arrival of its commands")
         self.samples = Samples()
         self.status: dict[str, str] = {}
+        self.bridge: dict[str, str] = {}
         self.state, self._frame_ns = "", 0
         self._decoder = ImageDecoder(colour=True)
         for name, (topic, type_name, qos) in OUTPUTS.items():
+            if name == "valves":  # for the bridge alone
+                continue
             callback = getattr(self, f"_on_{name}", lambda message: None)
             self.create_subscription(
                 message_class(type_name), topic.replace("~", "weeding"), callback, qos
@@ -39,11 +41,9 @@ class Listener(Node):
             self.executor.spin_once(timeout_sec=left)
 
     def arm(self) -> None:
-        self.arming.wait_for_service(timeout_sec=10)
+        """The next schedule's state shows whether it did."""
         answer = self.arming.call_async(SetBool.Request(data=True))
-        self.executor.spin_until_future_complete(answer, timeout_sec=10)
-        if not (answer.done() and answer.result().success):
-            raise RowsightError("the weeding node did not arm")
+        self.executor.spin_until_future_complete(answer, timeout_sec=1)
 
     def _on_commands(self, schedule: Any) -> None:
         self.state, frame_ns = schedule.state, nanoseconds(schedule.frame_stamp)
@@ -55,4 +55,6 @@ class Listener(Node):
         self.samples.offer(lambda: self._decoder.decode(image))
 
     def _on_diagnostics(self, array: Any) -> None:
-        self.status = {entry.key: entry.value for entry in array.status[0].values}
+        [status] = array.status
+        own = self.bridge if status.name.endswith("/valves") else self.status
+        own.update((entry.key, entry.value) for entry in status.values)

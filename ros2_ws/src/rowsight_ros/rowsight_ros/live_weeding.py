@@ -116,7 +116,7 @@ class LiveWeeding:
     def _command(self, schedule: Schedule) -> None:
         self._schedule, commands = schedule, outputs.commands(schedule)
         if self._bridge:
-            ticket = self._bridge.ticket if self._interlock.armed else 0
+            ticket = self._bridge.ticket if self._interlock.engaged else 0
             command = messages.build(OUTPUTS["valves"].type_name, ticket=ticket, schedule=commands)
             self._publishers.publish("valves", command)
         if self._config.point_tool:

@@ -16,8 +16,6 @@ from rowsight.weeding.outputs import read_commands
 from rowsight_ros import diagnostics, topics
 from rowsight_ros.lifecycle import MachineNode, run
 
-_SWITCH_INTERVAL_S = 0.0002  # the longest that the timing thread waits for the interpreter
-
 
 class ValveNode(MachineNode):
     """Activating opens the bus, and deactivating closes every valve."""
@@ -81,7 +79,6 @@ def _refuse_a_new_clock(parameters: list[Any]) -> SetParametersResult:
 
 
 def main() -> int:
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     parser = argparse.ArgumentParser(description=__doc__)
     add_dry_run(parser)
     return run(parser, lambda args: ValveNode(dry_run=args.dry_run))

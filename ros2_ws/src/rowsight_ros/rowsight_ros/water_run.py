@@ -58,7 +58,7 @@ def _mark(node: Node, config: WeedingConfig, driver: ValveDriver, run: WaterRun)
         asked_m_s = 0.0
         while not run.is_done:
             node.executor.spin_once(timeout_sec=0.05)
-            if fault := driver.link.fault:
+            if asked_m_s and (fault := driver.link.fault):
                 raise RowsightError(fault)
             while heard:
                 (role, message), now = heard.pop(0), topics.now(node)
