@@ -29,4 +29,7 @@ boom:
   crop_margin_mm: 10
 
 map:
-  cell_mm: 1
+  cell_mm: 0.5
+  # One doubtful leaf tip would close a whole lane. These two were chosen on training frames.
+  min_weed_confidence: 0.5
+  min_doubt_area_mm2: 150

@@ -9,7 +9,7 @@ from rowsight.motion import Pose
 from rowsight.weeding.controller import Controller
 from rowsight.weeding.events import Arm, Now, Observation, Tick
 
-SCORES = {"crop": 0.02, "uncertain": 0.6, "weed": 0.98}
+SCORES = {"crop": 0.01, "uncertain": 0.6, "weed": 0.98}
 
 
 @dataclass

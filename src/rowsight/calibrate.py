@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from rowsight.camera import board
 from rowsight.camera.bands import size_wh
@@ -148,12 +148,15 @@ def _edited(path: Path, keys: Mapping[str, Any]) -> bytes:
         section = content
         for heading in sections:
             if section.get(heading) is None:
-                section[heading] = {}
+                section[heading] = CommentedMap()
             section = section[heading]
-        section[name] = value
         if isinstance(value, list):
-            section[name] = CommentedSeq(value)
-            section[name].fa.set_flow_style()
+            value = CommentedSeq(value)
+            value.fa.set_flow_style()
+        if name in section:
+            section[name] = value
+        else:  # not last, where it would follow the blank line that ends the section
+            section.insert(max(len(section) - 1, 0), name, value)
     content["calibration"].pop("simulated", None)
     text = _dump(content)
     validate(WeedingConfig, YAML(typ="safe").load(text), path)

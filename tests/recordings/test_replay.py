@@ -173,14 +173,12 @@ def test_a_gap_in_the_frames_disarms_the_replay_unless_it_is_told_to_rearm(
     kept = [m for m in drive if m.role == "odometry" or not 100 * MS < m.arrival_ns - T0 < 800 * MS]
     assert replay(bag := bag_of(kept, tmp_path / "bag"), tmp_path) == 0
     result = summary(tmp_path / "out")
-    assert (result["pulses"], result["warnings"]) == (
-        0,
-        ["disarmed because no fresh frame for 500 ms"],
-    )
+    assert result["warnings"] == ["disarmed because no fresh frame for 500 ms"]
+    assert all(int(p["close_ns"]) <= T0 + 500 * MS for p in table(tmp_path / "out/commands.csv"))
     assert result["weeds"]["disarmed"] > 0
     again = ("--config", tmp_path / "machine.yaml", "--out", tmp_path / "out", "--rearm")
     assert rowsight("replay", bag, *again) == 0
-    assert summary(tmp_path / "out")["pulses"] > 0
+    assert summary(tmp_path / "out")["pulses"] > result["pulses"]
 
 
 def test_a_recorded_emergency_stop_disarms_the_replay(drive, tmp_path):

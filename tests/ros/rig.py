@@ -87,7 +87,9 @@ class Rig(ExitStack):
         self.sending = {"rgb", "odometry"}
         self.speed, self._running = 0.6, True
         self.cable = self.enter_context(closing(Cable()))
-        bus = self.enter_context(can.Bus(self.cable.controller_end, "serial", ignore_config=True))
+        bus = self.enter_context(
+            can.Bus(self.cable.controller_end, "serial", ignore_config=True, timeout=0.005)
+        )
         self.valves = self.enter_context(closing(SimulatedValveController(bus, 2)))
         (graph.folder / "lens.json").write_text(json.dumps(LENS))
         valves = {"interface": "serial", "channel": self.cable.bridge_end}

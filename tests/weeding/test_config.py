@@ -21,7 +21,8 @@ def test_shipped_configs_load_with_their_models(name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_config_saved_on_windows_is_the_same(tmp_path, encoding):
     (tmp_path / "a.yaml").write_bytes(DEMO.replace("\n", "\r\n").encode(encoding))
-    assert WeedingConfig.load(tmp_path / "a.yaml") == WeedingConfig.load("demo")
+    (tmp_path / "b.yaml").write_text(DEMO)
+    assert WeedingConfig.load(tmp_path / "a.yaml") == WeedingConfig.load(tmp_path / "b.yaml")
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench import Bench, Disc
-from helpers import MS, POINT_TOOL, T0
+from helpers import MS, POINT_TOOL, T0, config
+from rowsight.recordings import messages
+from rowsight.simulation.camera import JAI
+from rowsight.simulation.true_masks import TrueMasks
 from rowsight.weeding.events import Arm
+from rowsight.weeding.intake import FramePair, Geometry
+from rowsight.weeding.perception import Perception
 
 
 def outcomes(bench):
@@ -125,6 +130,26 @@ def test_the_margin_grows_with_speed():
     assert fast - slow == pytest.approx(0.018, abs=0.004)
 
 
+@pytest.mark.parametrize(
+    ("kind", "radius", "hit"),
+    [("uncertain", 0.003, True), ("uncertain", 0.006, False), ("crop", 0.003, False)],
+)
+def test_a_speck_of_doubt_may_be_taken_for_soil_but_never_a_sure_crop(kind, radius, hit):
+    weed, speck = Disc("weed", 0.5, 0.0125), Disc(kind, 0.5, 0.028, radius)
+    assert Bench([weed, speck], map={"min_doubt_area_mm2": 60}).drive(1.6).hit(weed) == hit
+
+
+def test_ground_under_a_blind_spot_of_the_camera_is_unseen(scene):
+    rgb, nir = scene[0].copy(), scene[1]
+    rgb[:200, :300] = 255
+    machine = config()
+    pair = FramePair(T0, messages.image(rgb, T0), messages.image(nir, T0))
+    geometry = Geometry(machine.camera.mount, {"rgb": JAI})
+    seen = Perception(machine, TrueMasks()).observe(pair, geometry).observation.layers[..., 0] > 0
+    assert not seen[-55:, -35:].any()
+    assert seen[5:-70, 5:-5].all()
+
+
 def test_unseen_ground_counts_as_crop():
     weed = Disc("weed", 0.5, 0.262)
     assert Bench([weed], boom={"nozzles_y_mm": [262]}).drive(2).pulses == []
@@ -155,4 +180,4 @@ def test_a_plant_keeps_one_id_and_is_measured_whole():
     expected = complex(-302.3, 439.8) + complex(0.6, 0.05) * np.exp(1j)
     assert abs(complex(plant.x_m, plant.y_m) - expected) < 0.002
     assert plant.area_mm2 == pytest.approx(2 * math.pi * 15**2, rel=0.05)
-    assert plant.confidence == pytest.approx(0.98, abs=0.01)
+    assert plant.confidence == pytest.approx(0.99, abs=0.01)

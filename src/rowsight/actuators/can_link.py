@@ -70,7 +70,7 @@ def open_bus(settings: ValveSettings) -> Iterator[can.BusABC]:
             bus = can.Bus(
                 settings.channel, settings.interface, ignore_config=True, bitrate=settings.bitrate
             )
-        except (can.CanError, OSError, ValueError, ImportError) as error:
+        except (can.CanError, OSError, ValueError, ImportError, RuntimeError) as error:
             raise RowsightError(
                 f"valves: cannot open {settings.interface} channel {settings.channel}: {error}"
             ) from None

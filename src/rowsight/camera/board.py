@@ -72,7 +72,6 @@ def find_corners(grey: np.ndarray) -> dict[int, np.ndarray]:
         or _board().checkCharucoCornersCollinear(numbers)
     ):
         return {}
-    # OpenCV 4 and 5 put the origin of these corners in different places; this step does not.
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.01)
     refined = cv2.cornerSubPix(stretched, pixels.reshape(-1, 1, 2), (4, 4), (-1, -1), stop)
     return dict(zip(map(int, numbers.ravel()), refined.reshape(-1, 2).astype(float), strict=True))

@@ -76,7 +76,8 @@ def fit_ground(
     start = np.r_[_first_mount(lens or _lens(size_wh, *guess), first, board), guess]
     rough = GroundProjection(*camera(start))
     start = np.hstack([start, *(_board_pose(rough, view) for view in views[1:])])
-    solution = least_squares(residuals, start, x_scale="jac", max_nfev=200)
+    with np.errstate(all="ignore"):  # a trial step may put the camera on the ground
+        solution = least_squares(residuals, start, x_scale="jac", max_nfev=200)
     values, (fitted, mount) = solution.x, camera(solution.x)
 
     projection = GroundProjection(fitted, mount)
@@ -95,9 +96,7 @@ def fit_ground(
 
     slopes = approx_fprime(values[:camera_size], outline_px, 1e-6)
     variances = np.einsum("ij,jk,ik->i", slopes, covariance[:camera_size, :camera_size], slopes)
-    doubt_px = 3 * np.sqrt(
-        variances.reshape(-1, 2).sum(axis=1).max() * max(np.mean(solution.fun**2), 1)
-    )
+    doubt_px = 3 * np.sqrt(variances.reshape(-1, 2).sum(axis=1).max() * np.mean(solution.fun**2))
     keys: dict[str, Any] = Mount.keys_of(mount.base_from_optical, mount.position)
     return GroundFit(
         fitted, Mount.model_construct(**keys), misfits, float(doubt_px / projection.px_per_mm)

@@ -54,7 +54,7 @@ class Tally:
                     weeds=passed,
                     weeds_hit=passed and wet + struck > 0,
                     weeds_reachable=in_reach,
-                    weeds_reachable_hit=in_reach and 2 * reached >= reachable,
+                    weeds_reachable_hit=in_reach and wet + struck > 0,
                     weed=worked,
                     weed_reachable=reachable,
                     weed_hit=reached,

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import cv2
 import numpy as np
 
 from rowsight.classes import CROP, WEED
-from rowsight.motion import MILLISECOND, SECOND, spread
-from rowsight.reports.percentiles import Percentiles
+from rowsight.motion import MILLISECOND, SECOND, Pose, spread
+from rowsight.simulation import edges
 from rowsight.simulation.canvas import CELL_M, Canvas, Sheet
 from rowsight.simulation.drive import Track
 from rowsight.simulation.robot import SimulatedRobot
@@ -23,8 +24,6 @@ from rowsight.weeding.schedule import Pulse, Strike, Valves
 _STRETCH_M, _OVERLAP_M = 0.5, 0.05  # the ground is worked through in stretches
 _KEPT_M = 3.0  # further than the robot ever reverses
 _LAG_SIGMA_NS = MILLISECOND / 2
-_EDGE_M = 0.012  # the largest error of an edge that can be measured
-_GRAZING_M = 0.002  # a leaf this near the side of a lane may count as in it or not
 
 
 class Truth:
@@ -37,7 +36,8 @@ class Truth:
         self._margins = Margins(
             config, outline, config.camera.stated_mount.position.tolist(), point=False
         )
-        self._canvas, self._tally, self._edges_mm = Canvas(), Tally(robot.ground), Percentiles()
+        self._canvas, self._tally = Canvas(), Tally(robot.ground)
+        self._edges = edges.Edges(config.boom, self._boom, robot.drive)
         self._valves, self._rng = Valves(), np.random.default_rng(robot.drive.seed)
         self._wet: list[Pulse] = []
         """Times at which spray lands."""
@@ -61,8 +61,9 @@ class Truth:
         self._land(self._valves.close_all(end_ns))
         self._work_until(end_ns, is_last=True)
         self._score_before(math.inf)
-        edges = {"edge_error_mm": self._edges_mm.summary(), "edges": self._edges_mm.count}
-        return self._tally.shares() | {"simulated": self._tally.counts() | edges}
+        errors = self._edges.errors_mm
+        exactness = {"edge_error_mm": errors.summary(), "edges": errors.count}
+        return self._tally.shares() | {"simulated": self._tally.counts() | exactness}
 
     def _land(self, pulses: list[Pulse]) -> None:
         lags = self._boom.open_lag_ns, self._boom.close_lag_ns
@@ -100,20 +101,22 @@ class Truth:
         centres = track.position[:, None] + np.exp(1j * track.yaw)[:, None] * self._boom.nozzles
         poses = map(self._drive.pose_in_field, times[::25].tolist())
         margins = np.array([self._margins.at(pose, 1 / self._drive.odometry_hz) for pose in poses])
-        border_m = self._boom.width_m + self._boom.length_m + margins.sum(1).max() + 2 * _EDGE_M
+        border_m = (
+            self._boom.width_m + self._boom.length_m + margins.sum(1).max() + 2 * edges.RANGE_M
+        )
         with self._canvas.around(centres, border_m) as sheet:
             labels = self._ground.raster("labels", sheet.low_m, sheet.wet.shape, CELL_M)
             for nozzle in range(len(self._boom.nozzles)):
                 for first, last in runs(track.forward_m_s > 0):
                     sheet.fill(sheet.swept, [self._outline(nozzle, track, first, last)])
             around, along = (np.interp(times, times[::25], margin) for margin in margins.T)
-            free = self._is_free(sheet, labels, track, centres, around, along) & rolling[:, None]
-            sheet.fill(sheet.reachable, self._reachable(free, track, times))
-            for from_ns, to_ns in zip(
-                [start_ns, *restarts_ns], [*restarts_ns, end_ns], strict=True
-            ):
+            room_m = self._clearance(sheet, labels, track, centres, along) - around[:, None]
+            room_m[~rolling] = 0
+            sheet.fill(sheet.reachable, self._reachable(room_m > 0, track, times))
+            for from_ns, to_ns in pairwise([start_ns, *restarts_ns.tolist(), end_ns]):
                 self._pass = (self._pass + (from_ns != start_ns)) % 255
-                self._measure_edges(sheet, labels == WEED, pulses, from_ns, to_ns)
+                roomy = room_m > edges.GRAZING_M
+                self._measure_edges(sheet, labels, pulses, range(from_ns, to_ns), times, roomy)
                 self._spray(sheet, pulses, from_ns, to_ns)
         self._wet = [pulse for pulse in self._wet if pulse.close_ns > end_ns - self._overlap_ns]
         self._score_before(centres.real.min() - _KEPT_M)
@@ -127,24 +130,22 @@ class Truth:
             with self._canvas.around(views, CELL_M) as sheet:
                 sheet.fill(sheet.seen, views)
 
-    def _is_free(
+    def _clearance(
         self,
         sheet: Sheet,
         labels: np.ndarray,
         track: Track,
         centres: np.ndarray,
-        around_m: np.ndarray,
         along_m: np.ndarray,
     ) -> np.ndarray:
-        """For each time and nozzle: whether it keeps the margin from crops and unseen ground."""
+        """For each time and nozzle: how far its footprint is from crops and unseen ground."""
         open_ground = sheet.seen & (labels != CROP)
         clearance = cv2.distanceTransform(open_ground, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL_M
-        lines = (self._boom.length_m + 2 * along_m)[:, None, None] * np.linspace(-0.5, 0.5, 5)[
-            :, None
-        ]
+        lengths = (self._boom.length_m + 2 * along_m)[:, None, None]
+        lines = lengths * np.linspace(-0.5, 0.5, 5)[:, None]
         offsets = (lines + 1j * spread(self._boom.width_m, 0.004)).reshape(len(lines), 1, -1)
         footprints = centres[..., None] + np.exp(1j * track.yaw)[:, None, None] * offsets
-        return sheet.sample(clearance, footprints).min(axis=-1) > around_m[:, None]
+        return sheet.sample(clearance, footprints).min(axis=-1)
 
     def _reachable(self, free: np.ndarray, track: Track, times: np.ndarray) -> Iterator[np.ndarray]:
         boom = self._boom
@@ -181,46 +182,28 @@ class Truth:
         return np.r_[middle + side, (middle - side)[::-1]]
 
     def _measure_edges(
-        self, sheet: Sheet, weeds: np.ndarray, pulses: list[Pulse], start_ns: int, end_ns: int
+        self,
+        sheet: Sheet,
+        labels: np.ndarray,
+        pulses: list[Pulse],
+        period: range,
+        times: np.ndarray,
+        roomy: np.ndarray,
     ) -> None:
-        """How far from `overspray_mm` beyond the weed the spray begins and ends.
-
-        Edges that something else set are left out: a crop's margin, a stop, the shortest pulse,
-        another pulse or an earlier pass.
-        """
-        boom, settings = self._boom, self._config.boom
-        usable = sheet.reachable & ~self._wet_earlier(sheet)
-        along = spread(2 * _EDGE_M, CELL_M / 2)[:, None]
-        wide, narrow = (
-            1j * spread(boom.width_m + 2 * m, CELL_M) for m in (_GRAZING_M, -_GRAZING_M)
+        earlier, near = (
+            self._wet_earlier(sheet),
+            spread(2 * edges.RANGE_M + self._boom.length_m, CELL_M),
         )
-        room = spread(2 * _EDGE_M + boom.length_m, CELL_M)[:, None] + narrow
-        for pulse in pulses:
-            nozzle, open_ns, close_ns = pulse
-            others = [ns for p in pulses if p.nozzle == nozzle and p is not pulse for ns in p[1:]]
-            valve_ms = (close_ns - boom.close_lag_ns - open_ns + boom.open_lag_ns) / MILLISECOND
-            for edge_ns, inwards in ((open_ns, 1), (close_ns, -1)):
-                if not start_ns <= edge_ns < end_ns or (
-                    inwards < 0 and valve_ms < settings.min_pulse_ms + 2
-                ):
-                    continue
-                pose = self._drive.pose_in_field(edge_ns)
-                gaps_m = np.abs(np.subtract(others, edge_ns)) / SECOND * pose.forward_m_s
-                centre = boom.nozzles[nozzle]
-                if (
-                    pose.forward_m_s < 3 * settings.min_speed_m_s
-                    or (gaps_m < 2 * _EDGE_M).any()
-                    or not sheet.sample(usable, pose.to_odom(centre + room)).all()
-                ):
-                    continue
-                line = centre + inwards * (settings.overspray_mm / 1000 + along)
-                nearest, furthest = (
-                    along[sheet.sample(weeds, pose.to_odom(line + lane)).any(axis=1)].min(
-                        initial=_EDGE_M
-                    )
-                    for lane in (wide, narrow)
-                )
-                self._edges_mm.add(1000 * max(nearest, -furthest, 0))
+
+        def is_unhindered(nozzle: int, pose: Pose) -> bool:
+            reach_ns = edges.RANGE_M / max(pose.forward_m_s, 1e-6) * SECOND
+            lane = pose.to_odom(self._boom.nozzles[nozzle] + near)
+            is_roomy = roomy[np.abs(times - pose.stamp_ns) <= reach_ns, nozzle].all()
+            return bool(is_roomy and not sheet.sample(earlier, lane).any())
+
+        self._edges.measure(
+            pulses, period, lambda at: sheet.sample(labels, at) == WEED, is_unhindered
+        )
 
     def _score_before(self, x_m: float) -> None:
         for sheet in self._canvas.release(x_m):

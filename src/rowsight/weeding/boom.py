@@ -9,7 +9,7 @@ import numpy as np
 
 from rowsight.motion import MILLISECOND, SECOND, Pose, as_xy, spread
 from rowsight.weeding.ground_map import Cell, GroundMap
-from rowsight.weeding.margins import ROUNDING_CELLS, Margin
+from rowsight.weeding.margins import Margin
 from rowsight.weeding.schedule import Pulse, Valves
 from rowsight.weeding.tool_settings import BoomSettings
 
@@ -58,8 +58,7 @@ class Boom:
         position, yaw = pose.path((times - pose.stamp_ns) / SECOND)
         heading = np.exp(1j * yaw)[:, None]
         centres = position[:, None] + heading * self.nozzles
-        margin_m = margin.around_m + ROUNDING_CELLS * self._cell_m
-        length_m = self.length_m + 2 * margin.along_m
+        margin_m, length_m = margin.around_m, self.length_m + 2 * margin.along_m
         window = ground.window(as_xy(centres), math.hypot(self.width_m, length_m) / 2 + margin_m)
         if not (targets := ground.targets[window]).any():
             return []
@@ -74,7 +73,7 @@ class Boom:
         sprayable = (ground.state[window] <= int(Cell.WEED)).view(np.uint8)
         clearance = cv2.distanceTransform(sprayable, cv2.DIST_L2, cv2.DIST_MASK_5)
         # Lines across the footprint, so close that nothing fits between them with its margin.
-        footprint = (spread(length_m, margin_m)[:, None] + self._across).ravel()
+        footprint = (spread(length_m, max(margin_m, self._cell_m))[:, None] + self._across).ravel()
         room = _sample(clearance, cells[:, wanted], turn, footprint, cv2.INTER_LINEAR)
         safe = room.min(axis=-1) > margin_m / self._cell_m
         if (spent := ground.spent[window]).any():

@@ -46,9 +46,12 @@ class GnssSettings(Section):
 class MapSettings(Section):
     cell_mm: float = Field(2, ge=0.5, le=20, description="The side of a map cell.")
     min_weed_confidence: float = Field(
-        0.7, ge=0.05, le=0.99, description="Vegetation with a lower mean weed score is protected."
+        0.7, ge=0.5, le=0.99, description="Vegetation with a lower mean weed score is protected."
     )
     min_weed_area_mm2: float = Field(20, ge=0, description="Smaller weeds are left alone.")
+    min_doubt_area_mm2: float = Field(
+        0, ge=0, le=1000, description="Smaller patches with no sure crop are taken for soil."
+    )
     leaf_gap_mm: float = Field(
         12, ge=0, le=100, description="Leaves this near each other are one plant."
     )

@@ -53,7 +53,7 @@ class Controller:
         self._zones = config.gnss.no_spray_zones if config.gnss else None
         self.interlock = Interlock(config)
         self.boom = Boom(config.boom, cell_m)
-        self.point_tool = PointTool(point, cell_m) if point else None
+        self.point_tool = PointTool(point) if point else None
         self.tracker = PlantTracker(config.map, point.max_weed_area_mm2 if point else 0)
         self.treatment = Treatment(self.boom)
         self._judge = Judge(self.boom, self.point_tool, self._is_near_a_zone)

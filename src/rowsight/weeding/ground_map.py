@@ -17,6 +17,8 @@ _MIN_COVER = 0.1 * 255  # a cell with less plant than this is soil
 _MAX_VIEWS = 32  # beyond this, older views fade, so that the map follows a changing scene
 _SLACK_M = 0.15  # how far the robot goes before the grid is moved
 _BORDER_M = 0.25  # kept around camera and boom, for plants that stick out
+_SPECK_BORDER_M = 0.03
+_SURE_CROP = 0.02  # the highest weed score of a sure crop
 _LAYERS = ("state", "cover", "weed", "_views", "targets", "treated", "spent", "plant_ids")
 
 Window = tuple[slice, slice]
@@ -49,6 +51,7 @@ class GroundMap:
     def __init__(self, settings: MapSettings, extent_in_base: np.ndarray) -> None:
         """`extent_in_base` holds points, fixed to the robot, that must always be on the map."""
         self._confidence = settings.min_weed_confidence
+        self._speck_cells = settings.min_doubt_area_mm2 / settings.cell_mm**2
         self.cell_m = settings.cell_mm / 1000
         self._centre_in_base = (extent_in_base.min(axis=0) + extent_in_base.max(axis=0)) / 2
         radius_m = np.linalg.norm(extent_in_base - self._centre_in_base, axis=1).max()
@@ -144,7 +147,22 @@ class GroundMap:
             [Cell.SOIL, Cell.WEED, Cell.CROP],
             Cell.UNCERTAIN,
         )
+        if self._speck_cells:
+            self._drop_specks(self.window(corners, _SPECK_BORDER_M))
         return corners
+
+    def _drop_specks(self, window: Window) -> None:
+        """A patch that holds any sure crop, or that may go on out of sight, is kept."""
+        state = self.state[window]
+        protected = state > int(Cell.WEED)
+        labels: np.ndarray = cv2.connectedComponents(protected.view(np.uint8))[1]
+        cover, weed, own = (
+            layer[protected] for layer in (self.cover[window], self.weed[window], labels)
+        )
+        is_speck = np.bincount(own, cover, minlength=1) < 255 * self._speck_cells
+        for kept in (0, own[weed <= _SURE_CROP * cover], labels[[0, -1]], labels[:, [0, -1]]):
+            is_speck[kept] = False  # unseen cells have no cover, and so count as sure
+        state[is_speck[labels]] = Cell.SOIL
 
     def mark(self, layer: np.ndarray, corners: np.ndarray, dose: int) -> None:
         cv2.fillConvexPoly(layer, np.rint(self.to_cells(corners)).astype(np.int32), (dose,))

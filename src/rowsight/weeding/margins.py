@@ -9,8 +9,6 @@ import numpy as np
 from rowsight.motion import Pose
 from rowsight.weeding.config import WeedingConfig
 
-ROUNDING_CELLS = 0.5  # planners add this: a plant may reach past its cells' centres
-
 
 class Margin(NamedTuple):
     around_m: float
@@ -35,6 +33,7 @@ class Margins:
             sides_mm = min(boom.nozzles_y_mm) - half, max(boom.nozzles_y_mm) + half
             self._lag_s = max(boom.open_lag_ms, boom.close_lag_ms) / 1000
         self._least_m, self._tolerances = least_mm / 1000, tolerances
+        self._rounding_m = config.map.cell_mm / 2000  # a plant reaches past its cells' centres
         self._side_m = max(map(abs, sides_mm)) / 1000
         self._carry_m = float(np.abs(view[:, 0] - x_mm / 1000).max())
         self._slip_m = self._carry_m * tolerances.slip_percent / 100
@@ -57,4 +56,4 @@ class Margins:
         along_m = max(self._along_m - math.sqrt(around_m**2 - across_m**2), 0)
         along_m += (abs(pose.forward_m_s) + turn * self._side_m) * timing_s
         along_m += self._tolerances.acceleration_m_s2 * (pose_age_s + self._lag_s) ** 2 / 2
-        return Margin(around_m, along_m)
+        return Margin(around_m + self._rounding_m, along_m)

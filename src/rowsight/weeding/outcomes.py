@@ -8,7 +8,7 @@ import numpy as np
 from rowsight.motion import SECOND, Pose
 from rowsight.weeding.boom import Boom
 from rowsight.weeding.ground_map import Cell, Dose, GroundMap
-from rowsight.weeding.margins import ROUNDING_CELLS, Margin
+from rowsight.weeding.margins import Margin
 from rowsight.weeding.plants import TREATED, Plant, Tool
 from rowsight.weeding.point_tool import PointTool
 from rowsight.weeding.schedule import State
@@ -79,6 +79,6 @@ class Judge:
             return "no_spray_zone"
         if not plant.in_time:
             return "too_late"
-        border_m = size_m + sum(margins[plant.tool]) + ROUNDING_CELLS * ground.cell_m
+        border_m = size_m + sum(margins[plant.tool]) + ground.cell_m
         around = ground.state[ground.window(plant.corners, border_m)]
         return next((why for cell, why in _OBSTACLES.items() if cell in around), "too_late")

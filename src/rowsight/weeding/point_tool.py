@@ -7,7 +7,7 @@ import numpy as np
 
 from rowsight.motion import MILLISECOND, SECOND, Pose, as_xy
 from rowsight.weeding.ground_map import GroundMap
-from rowsight.weeding.margins import ROUNDING_CELLS, Margin
+from rowsight.weeding.margins import Margin
 from rowsight.weeding.plants import Plant
 from rowsight.weeding.schedule import Strike
 from rowsight.weeding.tool_settings import PointToolSettings
@@ -19,12 +19,11 @@ _STEP_NS = MILLISECOND
 
 
 class PointTool:
-    def __init__(self, settings: PointToolSettings, cell_m: float) -> None:
+    def __init__(self, settings: PointToolSettings) -> None:
         self.low, self.high = np.array([settings.reach_x_mm, settings.reach_y_mm]).T / 1000
         """The corners of its reach, in `base_link`."""
         self.lag_ns = round(settings.lag_ms * MILLISECOND)
         self.radius_m = settings.radius_mm / 1000
-        self._rounding_m = ROUNDING_CELLS * cell_m
         self._cycle_ns = round(settings.cycle_ms * MILLISECOND)
         self._free_ns = 0
 
@@ -78,6 +77,6 @@ class PointTool:
         return as_xy(centre + self.radius_m * np.array([1, 1j, -1, -1j]))
 
     def _may_strike(self, ground: GroundMap, centre: complex, margin: Margin) -> bool:
-        radius_m = self.radius_m + margin.around_m + margin.along_m + self._rounding_m
+        radius_m = self.radius_m + margin.around_m + margin.along_m
         point = as_xy(centre)
         return ground.is_clear(point, radius_m) and not ground.treated[ground.window(point)].any()

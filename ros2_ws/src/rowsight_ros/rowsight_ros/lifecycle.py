@@ -15,6 +15,8 @@ from rowsight.errors import RowsightError
 from rowsight.weeding.config import WeedingConfig
 from rowsight_ros.executor import executing, ros
 
+_SWITCH_INTERVAL_S = 0.0005  # a step often lets go of the interpreter, and may wait this long
+
 
 class MachineNode(LifecycleNode):
     """Configuring reads the config. What `start` puts on `running` ends with the active state."""
@@ -60,6 +62,7 @@ def run(parser: argparse.ArgumentParser, make: Callable[[argparse.Namespace], Ma
     parser.add_argument("--activate", action="store_true", help="configure and activate at once")
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
 
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))

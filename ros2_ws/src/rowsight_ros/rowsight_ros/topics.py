@@ -10,7 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from rowsight.recordings.messages import serialize
+from rowsight.recordings.messages import build, serialize
 from rowsight.weeding.events import Now
 
 
@@ -46,6 +46,8 @@ class Publishers:
             key: node.create_publisher(message_class(type_name), name, qos)
             for key, (name, type_name, qos) in topics.items()
         }
+        for topic in topics.values():  # the first of each type takes tens of milliseconds
+            serialize(build(topic.type_name))
 
     def publish(self, key: str, message: Any) -> None:
         """Takes a message of `rowsight.recordings.messages`."""
