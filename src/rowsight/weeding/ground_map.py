@@ -156,9 +156,8 @@ class GroundMap:
         state = self.state[window]
         protected = state > int(Cell.WEED)
         labels: np.ndarray = cv2.connectedComponents(protected.view(np.uint8))[1]
-        cover, weed, own = (
-            layer[protected] for layer in (self.cover[window], self.weed[window], labels)
-        )
+        cover, weed = self.cover[window][protected], self.weed[window][protected]
+        own = labels[protected]
         is_speck = np.bincount(own, cover, minlength=1) < 255 * self._speck_cells
         for kept in (0, own[weed <= _SURE_CROP * cover], labels[[0, -1]], labels[:, [0, -1]]):
             is_speck[kept] = False  # unseen cells have no cover, and so count as sure
