@@ -32,4 +32,4 @@ map:
   cell_mm: 0.5
   # One doubtful leaf tip would close a whole lane. These two were chosen on training frames.
   min_weed_confidence: 0.5
-  min_doubt_area_mm2: 20
+  min_doubt_area_mm2: 150
