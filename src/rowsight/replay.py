@@ -10,8 +10,7 @@ from tqdm import tqdm
 
 from rowsight.errors import RowsightError
 from rowsight.motion import MILLISECOND, SECOND, Pose
-from rowsight.recordings import bonirob
-from rowsight.recordings.bags import Bag
+from rowsight.recordings.bonirob import open_recording
 from rowsight.recordings.recording import Recording
 from rowsight.reports.percentiles import Latencies
 from rowsight.reports.weeding import RunRecord, record_run
@@ -34,7 +33,7 @@ def replay(path: Path, config: WeedingConfig, out: Path, *, rearm: bool = False)
     if path.suffix == event_log.SUFFIX:
         with record_run(out, config, controller := Controller(config)) as record:
             return record.finish(replay_events(path, config, controller, record), None)
-    recording = bonirob.BonirobDrive(path) if bonirob.is_drive(path) else Bag(path)
+    recording = open_recording(path)
     player = Player(config, config.load_segmenter(), rearm=rearm)
     with record_run(out, config, player.controller) as record:
         return record.finish(player.play(recording, record), player.latencies)

@@ -76,6 +76,24 @@ def test_every_fault_closes_the_valves_in_time_and_needs_a_new_arming(graph, rig
         assert rig.stays_closed(0.5), name
 
 
+def test_a_hung_inference_closes_the_valves(graph, make_rig, tmp_path):
+    node_that_hangs = f"""
+import os, sys, time
+from rowsight.weeding import segmenter
+from rowsight_ros.weeding_node import main
+smooth = segmenter.smooth
+segmenter.smooth = lambda x: time.sleep(99) if os.path.exists("{tmp_path}/hang") else smooth(x)
+sys.exit(main())
+"""
+    with make_rig() as rig:
+        options = ["--activate", "--ros-args", "-p", f"config:={graph.config_path}"]
+        graph.processes["weeding"] = subprocess.Popen(
+            [sys.executable, "-c", node_that_hangs, *options]
+        )
+        assert rig.start("valve").closing_ms((tmp_path / "hang").touch) <= TIMEOUT_MS
+        assert "no fresh frame" in graph.status()[0]
+
+
 def test_shutting_either_node_down_closes_the_valves(graph, rig):
     for node in ("weeding", "valve"):
         assert rig.closing_ms(signalling(graph, node, signal.SIGTERM)) < 300

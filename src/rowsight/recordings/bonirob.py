@@ -8,6 +8,7 @@ from pathlib import Path
 from rowsight.errors import RowsightError
 from rowsight.motion import SECOND, Pose
 from rowsight.recordings import messages
+from rowsight.recordings.bags import Bag
 from rowsight.recordings.frame_folder import find_frames, trailing_number
 from rowsight.recordings.images import read_image
 from rowsight.recordings.recording import Input, Received
@@ -17,14 +18,17 @@ _ODOMETRY = "odometry/odom.txt"
 _MAX_WARNINGS = 5
 
 
-def is_drive(folder: Path) -> bool:
-    return (folder / "camera/jai").is_dir()
+def open_recording(path: Path) -> "BonirobDrive | Bag":
+    """A BoniRob drive if the folder is one, and otherwise a bag."""
+    return BonirobDrive(path) if (path / "camera/jai").is_dir() else Bag(path)
 
 
 class BonirobDrive:
     def __init__(self, folder: Path) -> None:
         self.name, self._folder = folder.resolve().name, folder
         self.warnings: list[str] = []
+        self.types: dict[str, str] = {}
+        self.qos: dict[str, str] = {}
         self._files = find_frames(folder)
         self.frames: int | None = len(self._files)
 

@@ -104,6 +104,11 @@ class WeedingConfig(Section):
         is_name = model == NO_MODEL or model in shipped.names(shipped.MODELS, ".onnx")
         return model if is_name else str(beside_the_file(Path(model), info))
 
+    @field_validator("gnss", mode="before")
+    @classmethod
+    def _take_a_bare_heading(cls, given: object) -> object:
+        return {} if given is None else given
+
     @classmethod
     def load(cls, path: str | Path, model: str | None = None) -> "WeedingConfig":
         """Read a file, or a shipped config by name. `model` replaces the one that it names."""
