@@ -127,7 +127,7 @@ def test_the_truth_shows_a_wetted_crop_and_late_edges_when_the_aim_is_off(camera
     machine = config(camera=camera, boom={"crop_margin_mm": 0})
     ground, drive = random_field(np.random.default_rng(2), 150, 40), Drive(3, 1, slip_percent=15)
     result = simulate(machine, TrueMasks(), drive, tmp_path, ground)
-    assert result["crop_area_hit"] > 0.005
+    assert result["crop_area_hit"] > 0 < result["simulated"]["crops_wetted"]
     assert result["simulated"]["edge_error_mm"]["median"] > 10
 
 

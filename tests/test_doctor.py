@@ -45,7 +45,7 @@ def test_a_sound_machine_and_bag_have_no_faults(examine, drive):
             "FAIL resolution",
         ),
         ({"calibration": None}, "FAIL arming: the camera is not calibrated"),
-        ({"boom": {"nozzles_y_mm": [0, 250]}}, "warn boom: nozzles 1 never open"),
+        ({"boom": {"nozzles_y_mm": [0, 250]}}, "margin leaves the view never open: 1"),
         ({"boom": {"x_mm": 600}}, "FAIL top safe speed: 0.00"),
     ],
 )

@@ -15,12 +15,10 @@ from rowsight.weeding.checks import machine
 from rowsight.weeding.checks.finding import Finding
 from rowsight.weeding.checks.streams import Graph, Streams
 from rowsight.weeding.config import WeedingConfig
-from rowsight.weeding.intake import Intake
+from rowsight.weeding.intake import Geometry, Intake
 from rowsight.weeding.margins import Margins
 from rowsight.weeding.perception import Perception
 from rowsight.weeding.segmenter import Segmenter
-
-_USUAL_FRAME_HZ, _USUAL_ODOMETRY_HZ = 31, 50
 
 
 def live_graph(seconds: float) -> Graph:
@@ -65,48 +63,42 @@ class _Doctor:
 
         self.subject = "calibration"
         intake = Intake(config, use_nir=config.uses_nir(segmenter) if segmenter else True)
-        period_s = pose_period_s = None
-        latency_s = config.replay.latency_ms / 1000
+        pace = machine.Pace(latency_s=config.replay.latency_ms / 1000)
         if graph:
             self.subject = "recording"
             streams = Streams(config, intake, graph, seconds)
             work_s = _time_perception(config, segmenter, intake, streams) if segmenter else 0
             yield from streams.findings(work_s)
-            period_s, pose_period_s = streams.period_s("rgb"), streams.period_s("odometry")
-            latency_s = streams.delay_s("rgb") + work_s if work_s else latency_s
+            frame_s, pose_s = streams.period_s("rgb"), streams.period_s("odometry")
+            if frame_s and pose_s and work_s:
+                pace = machine.Pace(streams.delay_s("rgb") + work_s, frame_s, pose_s, "measured")
 
-        self.subject, mount, lens = (
-            "camera",
-            intake.geometry.mount,
-            intake.geometry.intrinsics.get("rgb"),
-        )
-        if not mount:
-            yield Finding(
-                "warn", "camera", "its mount is unknown", "add --live or --bag, with /tf_static"
-            )
+        self.subject = "camera"
+        yield from self._examine_layout(config, segmenter, intake.geometry, pace)
+
+    def _examine_layout(
+        self,
+        config: WeedingConfig,
+        segmenter: Segmenter | None,
+        geometry: Geometry,
+        pace: machine.Pace,
+    ) -> Iterator[Finding]:
+        if not (mount := geometry.mount):
+            mend = "add --live or --bag, with /tf_static"
+            yield Finding("warn", "camera", "its mount is unknown", mend)
             return
-        if not lens:
+        if not (lens := geometry.intrinsics.get("rgb")):
             mend = "add --live or --bag, or run rowsight calibrate ground"
-            yield Finding(
-                "warn", "camera", "its lens is unknown, so a JAI's is assumed below", mend
-            )
+            yield Finding("warn", "camera", "its lens is unknown, so a JAI's is assumed", mend)
         view = GroundProjection(lens or JAI, mount)
         margins = Margins(config, view.outline, mount.position.tolist(), point=False)
         if segmenter:
             yield from machine.check_resolution(view, segmenter)
         yield from machine.check_boom(config, view, margins)
 
-        basis = "measured" if period_s else "assumed"
-        period_s, pose_period_s = (
-            period_s or 1 / _USUAL_FRAME_HZ,
-            pose_period_s or 1 / _USUAL_ODOMETRY_HZ,
-        )
-        speed, limit = machine.top_speed(config, view, margins, period_s, latency_s, pose_period_s)
-        self.top_speed_m_s = speed
-        text = (
-            f"{speed:.2f} m/s at {1 / period_s:.0f} Hz and {1000 * latency_s:.0f} ms late ({basis})"
-        )
-        if speed < config.boom.min_speed_m_s:
+        self.top_speed_m_s, limit = machine.top_speed(config, view, margins, pace)
+        text = f"{self.top_speed_m_s:.2f} m/s, with {pace}"
+        if self.top_speed_m_s < config.boom.min_speed_m_s:
             yield Finding("FAIL", "top safe speed", text, f"any faster, {limit}")
         else:
             yield Finding("ok", "top safe speed", f"{text}. Any faster, {limit}")

@@ -26,10 +26,8 @@ def _board() -> Any:
 
 def draw_page(px_per_mm: int) -> Image.Image:
     """The pattern in the middle of a page, with ticks on the lines through its centre."""
-    size, pattern = (
-        np.multiply(_PAGE_MM_WH, px_per_mm),
-        np.multiply(_SQUARES_WH, SQUARE_MM * px_per_mm),
-    )
+    size = np.multiply(_PAGE_MM_WH, px_per_mm)
+    pattern = np.multiply(_SQUARES_WH, SQUARE_MM * px_per_mm)
     page = Image.new("L", tuple(size.tolist()), 255)
     corner = ((size - pattern) // 2).tolist()
     page.paste(Image.fromarray(_board().generateImage(tuple(pattern.tolist()))), tuple(corner))

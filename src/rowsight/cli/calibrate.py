@@ -47,10 +47,8 @@ def run(args: Namespace) -> None:
     if args.step == "marks":
         keys = calibrate_marks(args.sheet, args.config)
     else:
-        place, square_mm = (
-            complex(args.board_x_mm, args.board_y_mm),
-            args.square_mm or board.SQUARE_MM,
-        )
+        place = complex(args.board_x_mm, args.board_y_mm)
+        square_mm = args.square_mm or board.SQUARE_MM
         keys = calibrate_ground(
             args.photos, args.config, place, square_mm, keep_lens=args.keep_lens
         )

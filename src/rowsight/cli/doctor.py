@@ -28,4 +28,4 @@ def run(args: Namespace) -> None:
     result = examine(args.config, graph, args.seconds)
     print(json.dumps(result, indent=2) if args.json else findings_table(result["findings"]))
     if faults := result["faults"]:
-        raise RowsightError(f"{args.config}: {faults} to mend")
+        raise RowsightError(f"{args.config}: mend the {faults} marked FAIL")

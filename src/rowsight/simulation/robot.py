@@ -66,16 +66,12 @@ class SimulatedRobot:
 
     def odometry(self, stamp_ns: int) -> Any:
         drive, rng = self.drive, self._rng(stamp_ns, 0)
-        true, heading = (
-            drive.pose_in_field(self._true_time(stamp_ns, rng)),
-            math.radians(drive.heading_deg),
-        )
-        place, yaw, forward, turn = (
-            complex(true.x, true.y),
-            true.yaw,
-            true.forward_m_s,
-            true.turn_rad_s,
-        )
+        true = drive.pose_in_field(self._true_time(stamp_ns, rng))
+        heading = math.radians(drive.heading_deg)
+        place = complex(true.x, true.y)
+        yaw = true.yaw
+        forward = true.forward_m_s
+        turn = true.turn_rad_s
         if drive.noisy and forward:
             place += complex(*rng.normal(0, 0.0003, 2))
             yaw, forward, turn = rng.normal(

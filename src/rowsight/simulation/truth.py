@@ -190,10 +190,8 @@ class Truth:
         times: np.ndarray,
         roomy: np.ndarray,
     ) -> None:
-        earlier, near = (
-            self._wet_earlier(sheet),
-            spread(2 * edges.RANGE_M + self._boom.length_m, CELL_M),
-        )
+        earlier = self._wet_earlier(sheet)
+        near = spread(2 * edges.RANGE_M + self._boom.length_m, CELL_M)
 
         def is_unhindered(nozzle: int, pose: Pose) -> bool:
             reach_ns = edges.RANGE_M / max(pose.forward_m_s, 1e-6) * SECOND

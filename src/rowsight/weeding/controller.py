@@ -9,7 +9,7 @@ from rowsight.motion import MILLISECOND, SECOND, Pose, PoseHistory, as_xy, is_ju
 from rowsight.weeding.boom import Boom
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Now, Observation, Stop
-from rowsight.weeding.georeference import Georeference, Placement
+from rowsight.weeding.georeference import Placement
 from rowsight.weeding.ground_map import Dose, GroundMap
 from rowsight.weeding.interlock import Interlock
 from rowsight.weeding.margins import Margin, Margins
@@ -18,6 +18,7 @@ from rowsight.weeding.plants import Plant, PlantTracker, Tool
 from rowsight.weeding.point_tool import PointTool
 from rowsight.weeding.schedule import Pulse, Schedule, State, Strike, Valves
 from rowsight.weeding.treatment import Treatment
+from rowsight.weeding.whereabouts import Whereabouts
 
 REORDERING_NS = 200 * MILLISECOND  # a pose that is older by more than this is a time jump
 
@@ -50,7 +51,6 @@ class Controller:
 
     def __init__(self, config: WeedingConfig) -> None:
         self._config, cell_m, point = config, config.map.cell_mm / 1000, config.point_tool
-        self._zones = config.gnss.no_spray_zones if config.gnss else None
         self.interlock = Interlock(config)
         self.boom = Boom(config.boom, cell_m)
         self.point_tool = PointTool(point) if point else None
@@ -67,14 +67,14 @@ class Controller:
     def _forget_the_ground(self) -> None:
         self.ground: GroundMap | None = None
         self.poses = PoseHistory(self.interlock.odometry.timeout_ns)
-        self._georeference, self._valves = Georeference(), Valves()
+        self._whereabouts, self._valves = Whereabouts(self._config), Valves()
         self.interlock.forget()
         self.treatment.forget()
         if self.point_tool:
             self.point_tool.forget()
 
     def step(self, event: Event, now: Now) -> Step:
-        step = Step(self._georeference.placement)
+        step = Step(self._whereabouts.placement)
         if jump := self.interlock.time_jump(now):
             self._reset(step, jump)
         self.interlock.advance(now)
@@ -103,7 +103,7 @@ class Controller:
 
     def finish(self) -> Step:
         """End a run: close the valves and retire every plant."""
-        step = Step(self._georeference.placement)
+        step = Step(self._whereabouts.placement)
         self._reset(step, "")
         step.schedule = self._plan(self.interlock.now or Now(0, 0))
         return step
@@ -122,6 +122,7 @@ class Controller:
         self.interlock.odometry.feed(pose.stamp_ns, now)
         self.poses.max_gap_ns = self.interlock.odometry.timeout_ns
         self.poses.add(pose)
+        self._whereabouts.add_pose(pose, self.poses.max_gap_ns)
         ground, opened_ns = self.ground, self._valves.opened_ns
         step.patches = self.treatment.book(ground, self.poses, opened_ns, self.state)
         if not ground:
@@ -151,18 +152,16 @@ class Controller:
         self.interlock.camera.feed(observation.stamp_ns, now)
 
     def _add_fix(self, fix: Fix, now: Now) -> None:
-        if not ((gnss := self._config.gnss) and (pose := self.poses.at(fix.stamp_ns))):
-            return
-        self._georeference.add(fix, pose.to_odom(complex(gnss.x_mm, gnss.y_mm) / 1000))
-        self.interlock.gnss.feed(fix.stamp_ns, now)
-        placement = self._georeference.placement
-        if self._zones and placement and self._zones.are_elsewhere(placement):
-            self.interlock.trip("no zone is near: are longitude and latitude swapped?")
+        if pose := self.poses.at(fix.stamp_ns):
+            self._whereabouts.add_fix(fix, pose)
+            self.interlock.gnss.feed(fix.stamp_ns, now)
+            if self._whereabouts.zones_are_elsewhere:
+                self.interlock.trip("no zone is near: are longitude and latitude swapped?")
 
     def _state(self, now: Now) -> State:
         if hindrance := self.interlock.settle(now):
             return hindrance
-        if self._zones and not self._georeference.placement:
+        if self._whereabouts.is_lost:
             return "no_gnss"
         pose = self.poses.latest
         fast_enough = pose and pose.forward_m_s >= self._config.boom.min_speed_m_s
@@ -175,18 +174,16 @@ class Controller:
         if self.state == "working" and (ground := self.ground) and (pose := self.poses.latest):
             margins = self._margins_at(pose, now)
             pulses = self.boom.plan(ground, pose, now.ros_ns, self._valves, margins["boom"])
-            if pulses and self._zones:
-                barred = self._near_a_zone(pose.to_odom(self.boom.nozzles))
+            if pulses:
+                barred = self._whereabouts.bars(pose.to_odom(self.boom.nozzles))
                 pulses = [pulse for pulse in pulses if not barred[pulse.nozzle]]
-            if self.point_tool:
+            if tool := self.point_tool:
                 plants, announced = self.tracker.plants.values(), self._schedule.strikes
-                pending = [strike for strike in announced if strike.fire_ns > now.ros_ns]
-                planned = self.point_tool.plan(
-                    ground, plants, pose, now.ros_ns, pending, margins["point"]
-                )
                 strikes = [
                     strike
-                    for strike in planned
+                    for strike in tool.plan(
+                        ground, plants, pose, now.ros_ns, announced, margins["point"]
+                    )
                     if strike.fire_ns < expires_ns
                     and not self._is_near_a_zone(pose.to_odom(complex(strike.x_m, strike.y_m)))
                 ]
@@ -199,18 +196,8 @@ class Controller:
         age_s = max(now.ros_ns - pose.stamp_ns, self.interlock.odometry.period_ns) / SECOND
         return {tool: margins.at(pose, age_s) for tool, margins in self._margins.items()}
 
-    def _near_a_zone(self, points: np.ndarray) -> np.ndarray:
-        """Which points, x + iy in odom, a tool could carry into a zone within one schedule."""
-        placement, pose, gnss = self._georeference.placement, self.poses.latest, self._config.gnss
-        if not (self._zones and placement and pose and gnss):
-            return np.zeros(len(points), bool)
-        boom, point = self.boom, self.point_tool
-        lag_ns = max(boom.open_lag_ns, boom.close_lag_ns, point.lag_ns if point else 0)
-        travel_m = pose.forward_m_s * (self.poses.max_gap_ns + lag_ns) / SECOND
-        return self._zones.near(placement, points, gnss.zone_margin_m + boom.width_m + travel_m)
-
     def _is_near_a_zone(self, point: complex) -> bool:
-        return bool(self._near_a_zone(np.array([point]))[0])
+        return bool(self._whereabouts.bars(np.array([point]))[0])
 
     def _note_ended(self, step: Step, pulses: list[Pulse]) -> None:
         step.pulses += pulses

@@ -48,8 +48,8 @@ class Placement:
     def to_lon_lat(self, points: np.ndarray) -> np.ndarray:
         """From (n, 2) in odom to (n, 2)."""
         utm = self.to_utm(points @ [1, 1j])
-        inverse = utm_projection(self.epsg).transform(utm.real, utm.imag, direction="INVERSE")
-        return np.stack(inverse, axis=-1)
+        east, north = utm.real.tolist(), utm.imag.tolist()
+        return np.transpose(utm_projection(self.epsg).transform(east, north, direction="INVERSE"))
 
     def error_m(self, points: np.ndarray) -> np.ndarray:
         return self.centre_error_m + self.error_per_m * np.abs(points - self.odom_centre)

@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +37,12 @@ def read_sheet(path: Path) -> dict[str, np.ndarray]:
     """The columns, over the marks that were measured."""
     if path.stat().st_size > _MAX_BYTES:
         raise RowsightError(f"{path}: over {_MAX_BYTES} bytes, too large for a sheet of marks")
-    lines = [line for line in path.read_text("utf-8-sig", "replace").splitlines() if line.strip()]
+    text = path.read_text("utf-8-sig", "replace")
+    lines = list(dropwhile(lambda line: MEASURED[0] not in line.lower(), text.splitlines()))
     delimiter = max(",;\t", key=(lines or [""])[0].count)
     header, *rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)) or [[]]
     header = [name.strip().lower() for name in header]
-    if faulty := [name for name in _COLUMNS if header.count(name) != 1]:
+    if faulty := [name for name in (*MEASURED, *_COLUMNS) if header.count(name) != 1]:
         raise RowsightError(
             f"{path}: needs one column '{faulty[0]}'; is it a water run's sheet, as UTF-8 CSV?"
         )
@@ -63,7 +65,7 @@ def read_sheet(path: Path) -> dict[str, np.ndarray]:
 
 def _number(text: str, where: str) -> float:
     try:
-        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        value = float(text.removesuffix("mm").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

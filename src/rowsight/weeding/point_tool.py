@@ -47,7 +47,7 @@ class PointTool:
         position, yaw = pose.path((now_ns + self.lag_ns - pose.stamp_ns + offsets) / SECOND)
         middle = pose.to_odom(complex(*(self.low + self.high) / 2))
         near_m = math.dist(self.low, self.high) + abs(position[-1] - complex(pose.x, pose.y))
-        kept = {strike.plant_id: strike.fire_ns for strike in announced}
+        kept = {strike.plant_id: strike.fire_ns for strike in announced if strike.fire_ns > now_ns}
 
         chances = []
         for plant in plants:

@@ -42,7 +42,7 @@ class Zones:
     def _tree(self, placement: Placement) -> shapely.STRtree:
         if placement.epsg not in self._projected:
             project = utm_projection(placement.epsg).transform
-            parts = shapely.transform(self.parts, lambda xy: np.stack(project(*xy.T), axis=-1))
+            parts = shapely.transform(self.parts, lambda xy: np.column_stack(project(*xy.T)))
             finite = np.isfinite(shapely.bounds(parts)).all(axis=1)
             self._projected[placement.epsg] = shapely.STRtree(parts[finite])
         return self._projected[placement.epsg]

@@ -166,11 +166,9 @@ class LiveWeeding:
     def _publish_views(self, sighting: Sighting, camera_frame: str) -> None:
         if time.monotonic() - self._viewed_at < 1 / self._config.output.view_rate_hz:
             return
-        self._viewed_at, wanted, controller = (
-            time.monotonic(),
-            self._publishers.is_heard,
-            self._controller,
-        )
+        self._viewed_at = time.monotonic()
+        wanted = self._publishers.is_heard
+        controller = self._controller
         stamp_ns, frame_id = sighting.observation.stamp_ns, self._config.odometry.frame_id
         views = {}
         with self._lock:

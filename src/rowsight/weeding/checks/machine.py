@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,17 @@ from rowsight.weeding.segmenter import NetworkSegmenter, Segmenter
 _RESTRICTIVE = re.compile(r"non-?commercial|\bNC\b|research|not stated", re.IGNORECASE)
 _ENLARGEMENT = 1.2  # what training's zoom covers
 _FASTEST_M_S = 10
+
+
+class Pace(NamedTuple):
+    latency_s: float
+    frame_period_s: float = 1 / 31
+    pose_period_s: float = 1 / 50
+    basis: str = "assumed"
+
+    def __str__(self) -> str:
+        rate_hz, latency_ms = 1 / self.frame_period_s, 1000 * self.latency_s
+        return f"{rate_hz:.0f} Hz and {latency_ms:.0f} ms of latency ({self.basis})"
 
 
 def check_model(segmenter: Segmenter) -> Iterator[Finding]:
@@ -79,7 +91,7 @@ def check_boom(
         yield Finding(
             "FAIL" if blind.size == places.size else "warn",
             "boom",
-            f"nozzles {', '.join(map(str, blind))} never open, since their margin leaves the view",
+            f"nozzles whose margin leaves the view never open: {', '.join(map(str, blind))}",
             "raise or centre the camera, or move them inwards",
         )
     elif (gap_mm := np.diff(np.sort(places)).max(initial=0) - boom.spray_width_mm) > 3:
@@ -90,21 +102,16 @@ def check_boom(
 
 
 def top_speed(
-    config: WeedingConfig,
-    view: GroundProjection,
-    margins: Margins,
-    period_s: float,
-    latency_s: float,
-    pose_period_s: float,
+    config: WeedingConfig, view: GroundProjection, margins: Margins, pace: Pace
 ) -> tuple[float, str]:
     """The highest speed at which all ground is seen, and in time; and what sets it."""
     boom, (rear_m, front_m) = config.boom, np.sort(view.outline[:, 0])[[0, -1]]
-    lead_s = period_s + latency_s + boom.open_lag_ms / 1000
+    lead_s = pace.frame_period_s + pace.latency_s + boom.open_lag_ms / 1000
     for hundredths in range(1, 100 * _FASTEST_M_S):
         speed = hundredths / 100
-        margin = margins.at(Pose(0, 0, 0, 0, speed), pose_period_s)
+        margin = margins.at(Pose(0, 0, 0, 0, speed), pace.pose_period_s)
         ahead_m = sum(margin) + (boom.x_mm + boom.spray_length_mm / 2 + boom.overspray_mm) / 1000
-        if speed * period_s > 0.9 * (front_m - rear_m):
+        if speed * pace.frame_period_s > 0.9 * (front_m - rear_m):
             return (hundredths - 1) / 100, "frames would leave gaps; raise the frame rate"
         if speed * lead_s > front_m - ahead_m:
             return (hundredths - 1) / 100, "weeds would be known too late; move the boom back"

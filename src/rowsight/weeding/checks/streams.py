@@ -156,10 +156,8 @@ class Streams:
         after = np.searchsorted(nir, rgb)
         neighbours = nir[np.clip([after - 1, after], 0, len(nir) - 1)]
         skew_ms = np.median(np.abs(neighbours - rgb).min(axis=0)) / MILLISECOND
-        text, limit_ms = (
-            f"RGB and NIR are stamped {skew_ms:.1f} ms apart",
-            self._config.camera.max_skew_ms,
-        )
+        text = f"RGB and NIR are stamped {skew_ms:.1f} ms apart"
+        limit_ms = self._config.camera.max_skew_ms
         if skew_ms > limit_ms or not self.pairs:
             mend = "trigger both sensors together on one clock, or raise camera.max_skew_ms"
             return Finding("FAIL", "stamp skew", f"{text}, so they make no pairs", mend)
