@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from bench import Bench, Disc
 from helpers import MS, POINT_TOOL, T0, config
+from rowsight import Segmenter
 from rowsight.recordings import messages
 from rowsight.simulation.camera import JAI
 from rowsight.simulation.true_masks import TrueMasks
 from rowsight.weeding.events import Arm
 from rowsight.weeding.intake import FramePair, Geometry
-from rowsight.weeding.perception import Perception
+from rowsight.weeding.perception import FrameError, Perception
 
 
 def outcomes(bench):
@@ -148,6 +149,21 @@ def test_ground_under_a_blind_spot_of_the_camera_is_unseen(scene):
     seen = Perception(machine, TrueMasks()).observe(pair, geometry).observation.layers[..., 0] > 0
     assert not seen[-55:, -35:].any()
     assert seen[5:-70, 5:-5].all()
+
+
+def test_a_red_band_camera_serves_a_model_that_reads_no_more_unless_it_is_swapped(scene):
+    machine, red, nir = config(), scene[0][..., 0], scene[1]
+    perception = Perception(machine, Segmenter.load("vegetation"))
+
+    def observe(first, second):
+        images = messages.image(np.dstack([first] * 3), T0), messages.image(second.copy(), T0)
+        return perception.observe(
+            FramePair(T0, *images), Geometry(machine.camera.mount, {"rgb": JAI})
+        )
+
+    assert observe(red, nir).segmentation.plants.any()
+    with pytest.raises(FrameError, match="swapped"):
+        observe(nir, red)
 
 
 def test_unseen_ground_counts_as_crop():

@@ -11,6 +11,7 @@ MIN_SHARPNESS = 0.38
 _THUMBNAIL_WH = (64, 48)
 _BLACK, _DARK, _WHITE = 3, 16, 250
 _MAX_BLIND_SHARE = 0.25
+_PLANT_RATIO = 1.7  # of NIR to red, which is an NDVI of about 0.25
 _MIN_DETAIL, _MIN_COLOUR = 5, 3  # real soil gives over 12 of each
 
 
@@ -25,7 +26,6 @@ class Exposure:
         width, height = _THUMBNAIL_WH
         samples = cv2.resize(image, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
         bands = cv2.split(cv2.resize(samples, _THUMBNAIL_WH, interpolation=cv2.INTER_AREA))
-        self._is_colour = len(bands) > 1
         self.brightest, self._dimmest = np.max(bands, axis=0), np.min(bands, axis=0)
         self.saturated = self._dimmest >= _WHITE
         self.blind = self.saturated | (self.brightest <= _BLACK)
@@ -39,7 +39,13 @@ class Exposure:
             raise BlindError("the image is dark; are the lights off, or is the lens covered?")
         if cv2.absdiff(brightest, cv2.blur(brightest, (3, 3)))[1:-1, 1:-1].max() < _MIN_DETAIL:
             raise BlindError("the image shows no detail; is the lens covered or misted?")
-        if self._is_colour and (brightest - self._dimmest).max() < _MIN_COLOUR:
+
+    def check_not_swapped(self, nir: "Exposure | None", *, needs_colour: bool) -> None:
+        """Of the colour image. It may be grey if it is the red band, in which plants are dark."""
+        if (self.brightest - self._dimmest).max() >= _MIN_COLOUR:
+            return
+        ratio = (nir.brightest + 1.0) / (self.brightest + 1.0) if nir else np.ones(1)
+        if needs_colour or (ratio < 1 / _PLANT_RATIO).sum() > (ratio > _PLANT_RATIO).sum():
             raise BlindError("the colour image is grey; are RGB and NIR swapped?")
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from rowsight.camera.bands import resample
+from rowsight.camera.bands import BANDS, resample
 from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.decoding import ImageDecoder
 from rowsight.camera.ground import GroundProjection, Mount
@@ -45,6 +45,7 @@ class Perception:
         self._camera, self._segmenter = config.camera, segmenter
         self._cell_m = config.map.cell_mm / 1000
         nir = config.camera.nir
+        self._needs_colour = "G" in segmenter.bands_read(BANDS if nir else BANDS[:3])
         self._rgb_decoder = ImageDecoder(colour=True, bits=config.camera.rgb.bits)
         self._nir_decoder = ImageDecoder(colour=False, bits=nir.bits if nir else None)
         self._registration = lru_cache(maxsize=1)(Registration)
@@ -57,11 +58,11 @@ class Perception:
             raise FrameError("no_calibration", f"{topic}: no usable CameraInfo has arrived")
         if not (mount := geometry.mount):
             raise FrameError("no_calibration", "/tf_static has not given the camera's mount")
-        topic, nir = self._camera.rgb.topic, None
+        topic, nir, infrared = self._camera.rgb.topic, None, None
         try:
             rgb = self._rgb_decoder.decode(pair.rgb)
             lens.check_size(rgb)
-            blind = _blind_spots(rgb)
+            (colour := Exposure(rgb)).check()
             if self._camera.nir and pair.nir is not None:
                 topic = self._camera.nir.topic
                 nir_lens = geometry.intrinsics.get("nir", lens)
@@ -69,19 +70,16 @@ class Perception:
                     lens, nir_lens, measured=self._camera.nir_from_rgb
                 )
                 nir = registration.align(self._nir_decoder.decode(pair.nir))
-                blind |= _blind_spots(nir)
+                (infrared := Exposure(nir)).check()
+            topic = self._camera.rgb.topic
+            colour.check_not_swapped(infrared, needs_colour=self._needs_colour)
         except RowsightError as error:
             cause = "blind" if isinstance(error, BlindError) else "bad_image"
             raise FrameError(cause, f"{topic}: {error}") from None
+        blind = colour.blind | infrared.blind if infrared else colour.blind
         view = self._top_view(lens, mount, self._cell_m)
         segmentation = self._segmenter.segment(rgb, nir, px_per_mm=view.px_per_mm)
         return Sighting(view.observe(pair.stamp_ns, segmentation, blind), rgb, segmentation)
-
-
-def _blind_spots(image: np.ndarray) -> np.ndarray:
-    exposure = Exposure(image)
-    exposure.check()
-    return exposure.blind
 
 
 class _TopView:
