@@ -155,6 +155,16 @@ def test_small_weeds_are_struck_once_at_their_centres_and_large_ones_sprayed(cam
     assert {row["nozzle"] for row in table(tmp_path / "commands.csv")} <= {"7", "8", "9", "10"}
 
 
+def test_the_point_tool_spares_a_weed_beside_a_crop(camera, tmp_path):
+    labels = np.zeros((800, 1500), np.uint8)
+    for x, gap in ((400, 12), (700, 30)):
+        cv2.circle(labels, (x, 400), 6, 2, -1)
+        cv2.circle(labels, (x, 420 + gap), 20, 1, -1)
+    machine, drive = config(camera=camera, point_tool=POINT_TOOL), Drive(2, 0.5, 50, rate_hz=12)
+    result = simulate(machine, TrueMasks(), drive, tmp_path, field_of(labels))
+    assert result["weeds"] == {"sprayed": 0, "near_crop": 1, "struck": 1}
+
+
 def test_a_busy_point_tool_keeps_its_cycle_and_reach_and_counts_what_it_misses(camera, tmp_path):
     labels = np.zeros((800, 1500), np.uint8)
     for x, y in np.ndindex(10, 6):

@@ -8,6 +8,7 @@ from rowsight.motion import Pose
 from rowsight.reports.field_map import COLOURS, FieldMap
 from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
+from rowsight.weeding.ground_map import Dose
 
 DRIVE = ("--seconds", 3, "--speed-m-s", 0.8, "--rate-hz", 10, "--route", "straight")
 
@@ -59,7 +60,7 @@ def test_benchmark_times_masks_and_the_pipeline(capsys):
 def test_the_map_of_a_long_drive_stays_small_and_keeps_its_patches():
     field = FieldMap(Pose(0, 0, 0, 0), 0.002)
     for x in range(0, 10_000, 50):
-        field.spray(np.array([[0, 0], [0.02, 0], [0.02, 0.5], [0, 0.5]]) + np.array([x, 0]))
+        field.treat(np.array([[x, 0], [x + 0.02, 0], [x + 0.02, 0.5], [x, 0.5]]), Dose.SPRAYED)
     strips = field.strips()
     assert not field.shows_wetted_crops
     assert sum(strip[..., 0].size for strip in strips) < 8e6

@@ -5,7 +5,7 @@ import numpy as np
 
 from rowsight.motion import Pose, grid_transform, transform_points
 from rowsight.reports.overlay import CROP_RGB, WEED_RGB
-from rowsight.weeding.ground_map import Cell, GroundMap
+from rowsight.weeding.ground_map import Cell, Dose, GroundMap
 
 COLOURS = {
     "soil": (226, 214, 192),
@@ -13,6 +13,7 @@ COLOURS = {
     "weed": WEED_RGB,
     "uncertain": (240, 160, 0),
     "sprayed": (110, 170, 245),
+    "struck": (90, 40, 170),
 }
 
 _MAX_PIXELS = 8_000_000
@@ -28,7 +29,7 @@ class FieldMap:
 
     def __init__(self, start: Pose, cell_m: float) -> None:
         self._from_odom = np.linalg.inv(start.odom_from_base @ np.diag([cell_m, -cell_m, 1]))
-        self._layers = np.zeros((2, 0, 0), np.uint8)  # ranks, and sprayed
+        self._layers = np.zeros((2, 0, 0), np.uint8)  # ranks, and doses
         self.pixel_m = cell_m
         self.shows_wetted_crops = True
         """Not once pixels are merged, since one may then hold both a crop and spray beside it."""
@@ -51,24 +52,25 @@ class FieldMap:
         new = cv2.warpAffine(ranks, to_canvas[:2], canvas.shape[::-1], flags=cv2.INTER_NEAREST)
         np.copyto(canvas, new, where=new > 0)
 
-    def spray(self, corners: np.ndarray) -> None:
+    def treat(self, corners: np.ndarray, dose: Dose) -> None:
         pixels = self._make_room(corners)
-        cv2.fillConvexPoly(self._layers[1], pixels.astype(np.int32), (1,))
+        cv2.fillConvexPoly(self._layers[1], pixels.astype(np.int32), (int(dose),))
 
     def strips(self) -> list[np.ndarray]:
         """RGB pictures of equal width that show the drive in parts, without empty rows around."""
         x, y, width, height = cv2.boundingRect(self._layers.max(axis=0))
         if not width:
             return []
-        ranks, sprayed = self._layers[:, y : y + height, x : x + width]
+        ranks, doses = self._layers[:, y : y + height, x : x + width]
         kinds = [COLOURS[name] for name in ("soil", "uncertain", "weed", "crop")]
         # Plants keep their colour under spray, except a wetted crop, which turns black.
         wet = [COLOURS["sprayed"]] * 2 + kinds[1:3]
         wet.append((0, 0, 0) if self.shows_wetted_crops else COLOURS["crop"])
-        palette = np.array([[(_BACKGROUND,) * 3, *kinds], wet], np.uint8)
+        struck = [COLOURS["struck"]] * 4 + wet[-1:]
+        palette = np.array([[(_BACKGROUND,) * 3, *kinds], wet, struck], np.uint8)
         count = -(-width // max(_PAGE_PX, 2 * height))
         padding = ((0, 0), (0, -width % count), (0, 0))
-        picture = np.pad(palette[sprayed, ranks], padding, constant_values=_BACKGROUND)
+        picture = np.pad(palette[doses, ranks], padding, constant_values=_BACKGROUND)
         return [_without_empty_rows(strip) for strip in np.hsplit(picture, count)]
 
     def _make_room(self, points: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ from rowsight.reports.text import run_facts
 from rowsight.weeding import outputs
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller, Step
-from rowsight.weeding.ground_map import GroundMap
+from rowsight.weeding.ground_map import Dose, GroundMap
 from rowsight.weeding.perception import Sighting
 from rowsight.weeding.schedule import Strike
 
@@ -94,8 +94,9 @@ class RunRecord:
             self._write(f"{_NAMESPACE}/strikes", self._written_ns, outputs.strikes(step.schedule))
         self._paint()
         if self._field:
-            for corners in step.patches + step.spots:
-                self._field.spray(corners)
+            for dose, outlines in ((Dose.SPRAYED, step.patches), (Dose.STRUCK, step.spots)):
+                for corners in outlines:
+                    self._field.treat(corners, dose)
         if self._maps:
             self._maps.add(step)
         self.on_step(step)

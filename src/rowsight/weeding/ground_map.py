@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rowsight.errors import RowsightError
-from rowsight.motion import Pose, grid_transform, transform_points
+from rowsight.motion import Pose, as_xy, grid_transform, transform_points
 from rowsight.weeding.config import MapSettings
 from rowsight.weeding.events import Observation
 
@@ -166,16 +166,24 @@ class GroundMap:
     def mark(self, layer: np.ndarray, corners: np.ndarray, dose: int) -> None:
         cv2.fillConvexPoly(layer, np.rint(self.to_cells(corners)).astype(np.int32), (dose,))
 
-    def is_clear(self, point: np.ndarray, radius_m: float) -> bool:
-        """Whether all ground this near a point is seen, and free of protected plants."""
-        rows, columns = window = self.window(point, radius_m)
-        column, row = self.to_cells(point)
-        radius = radius_m / self.cell_m
-        if min(column, row) < radius or max(column, row) > self.side - 1 - radius:
+    def is_clear(self, centre: complex, half: complex, radius_m: float) -> bool:
+        """Whether all ground near a line is seen, and free of protected plants.
+
+        The line runs from `centre - half` to `centre + half`, given as x + iy.
+        """
+        point, reach_m = as_xy(centre), radius_m + abs(half)
+        low, high = self.bounds
+        if (point - reach_m < low).any() or (point + reach_m > high).any():
             return False
-        found_rows, found_columns = np.nonzero(self.state[window] > int(Cell.WEED))
-        distances = np.hypot(found_rows + rows.start - row, found_columns + columns.start - column)
-        return not (distances <= radius).any()
+        rows, columns = window = self.window(point, reach_m)
+        cells = np.argwhere(self.state[window] > int(Cell.WEED)) + np.array(
+            [rows.start, columns.start]
+        )
+        offsets = (cells @ [1j, 1] * self.cell_m + complex(*low) - centre) / np.exp(
+            1j * np.angle(half)
+        )
+        beyond = np.maximum(np.abs(offsets.real) - abs(half), 0)
+        return bool((np.hypot(beyond, offsets.imag) > radius_m).all())
 
     def is_seen(self, point: np.ndarray) -> bool:
         cells = self.state[self.window(point)]

@@ -1,5 +1,6 @@
 """Planning strikes of a stamp or laser: one for each small weed, at its centre."""
 
+import cmath
 import math
 from collections.abc import Iterable, Sequence
 
@@ -57,7 +58,7 @@ class PointTool:
             inset_m = 0 if plant.id in kept else _INSET_M
             in_base = as_xy((centre - position) * np.exp(-1j * yaw))
             inside = ((in_base >= self.low + inset_m) & (in_base <= self.high - inset_m)).all(1)
-            if inside.any() and self._may_strike(ground, centre, margin):
+            if inside.any() and self._may_strike(ground, centre, pose.yaw, margin):
                 first_ns, last_ns = (now_ns + offsets[inside][[0, -1]]).tolist()
                 chances.append((kept.get(plant.id, math.inf), last_ns, plant.id, first_ns, centre))
 
@@ -76,7 +77,8 @@ class PointTool:
         """The corners of a square that fits in the spot around a point."""
         return as_xy(centre + self.radius_m * np.array([1, 1j, -1, -1j]))
 
-    def _may_strike(self, ground: GroundMap, centre: complex, margin: Margin) -> bool:
-        radius_m = self.radius_m + margin.around_m + margin.along_m
-        point = as_xy(centre)
-        return ground.is_clear(point, radius_m) and not ground.treated[ground.window(point)].any()
+    def _may_strike(self, ground: GroundMap, centre: complex, yaw: float, margin: Margin) -> bool:
+        if ground.treated[ground.window(as_xy(centre))].any():
+            return False
+        along = cmath.rect(margin.along_m, yaw)
+        return ground.is_clear(centre, along, self.radius_m + margin.around_m)
