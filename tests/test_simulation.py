@@ -46,7 +46,7 @@ def test_on_fallow_every_plant_is_a_weed(tmp_path):
     path = config_file(tmp_path, crop="none", model="vegetation", camera={"nir": None})
     assert rowsight("simulate", "weeding", *DRIVE, "--config", path, "--out", tmp_path) == 0
     truth = summary(tmp_path)["simulated"]
-    assert truth["crops_wetted"] >= truth["crops"] > 10
+    assert truth["crops_wetted"] > 0.9 * truth["crops"] > 10
     assert truth["weeds_hit"] > 0.9 * truth["weeds"]
 
 

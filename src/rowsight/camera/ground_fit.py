@@ -34,6 +34,7 @@ class GroundFit:
     """Three standard deviations of the least certain point in view."""
 
 
+@np.errstate(all="ignore")  # photos that contradict each other can put the camera on the ground
 def fit_ground(
     views: Sequence[BoardView],
     board: complex,
@@ -76,8 +77,7 @@ def fit_ground(
     start = np.r_[_first_mount(lens or _lens(size_wh, *guess), first, board), guess]
     rough = GroundProjection(*camera(start))
     start = np.hstack([start, *(_board_pose(rough, view) for view in views[1:])])
-    with np.errstate(all="ignore"):  # a trial step may put the camera on the ground
-        solution = least_squares(residuals, start, x_scale="jac", max_nfev=200)
+    solution = least_squares(residuals, start, x_scale="jac", max_nfev=200)
     values, (fitted, mount) = solution.x, camera(solution.x)
 
     projection = GroundProjection(fitted, mount)
