@@ -1,5 +1,6 @@
 """Replay: drives the weeding pipeline from a recording, in the recording's own time."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -40,12 +41,20 @@ def replay(path: Path, config: WeedingConfig, out: Path, *, rearm: bool = False)
 
 
 def replay_events(
-    path: Path, config: WeedingConfig, controller: Controller, record: RunRecord
+    path: Path,
+    config: WeedingConfig,
+    controller: Controller,
+    record: RunRecord,
+    end_ns: float = math.inf,
 ) -> dict[str, Any]:
-    """Step a controller through a node's log. Returns the facts that `RunRecord.finish` needs."""
+    """Step a controller through a node's log. Returns the facts that `RunRecord.finish` needs.
+
+    Ticks after `end_ns` are left out, lest sensors that were switched off then show as a fault.
+    """
     log = event_log.EventLog(path)
     for event, now in tqdm(log, "replaying", unit="event", leave=False, disable=None):
-        record.add_step(controller.step(event, now))
+        if now.ros_ns <= end_ns or not isinstance(event, Tick):
+            record.add_step(controller.step(event, now))
         if isinstance(event, Observation):
             record.add_frame(event.stamp_ns, None)
     return {

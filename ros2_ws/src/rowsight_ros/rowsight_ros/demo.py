@@ -67,7 +67,8 @@ def _demo(scratch: Path, seconds: float, out: Path, bridge: bool) -> dict[str, A
     skipped = {k.removeprefix("skipped_"): int(n) for k, n in status.items() if "skipped_" in k}
     with record_run(out, config, controller) as record:
         record.on_step, record.samples = truth.follow, listener.samples
-        facts = replay_events(next(scratch.glob("events-*")), config, controller, record) | {
+        log, end_ns = next(scratch.glob("events-*")), drive.frame_stamps.stop
+        facts = replay_events(log, config, controller, record, end_ns) | {
             "source": "a simulated field, live on ROS 2",
             "runtime": status["runtime"],
             "frames": sent,
