@@ -62,7 +62,7 @@ def test_every_fault_closes_the_valves_in_time_and_needs_a_new_arming(graph, rig
         "freeze the weeding node": (*freezing("weeding"), "disarmed because"),
         "freeze the bridge": (*freezing("valve"), "valve bridge is silent"),
         "kill the bridge": (*killing("valve"), "valve bridge is silent"),
-        "kill the weeding node": (*killing("weeding"), "disarmed"),
+        "kill the weeding node": (*killing("weeding"), ""),
     }
     for name, (fault, repair, cause) in faults.items():
         closing_ms = rig.closing_ms(fault)
@@ -72,7 +72,8 @@ def test_every_fault_closes_the_valves_in_time_and_needs_a_new_arming(graph, rig
             assert not graph.arm()
         repair()
         assert rig.stays_closed(0.5), name
-        assert cause in graph.status()[0], name
+        text, values = graph.status()
+        assert (cause in text, values["state"]) == (True, "disarmed"), (name, text)
         assert rig.stays_closed(0.5), name
 
 
