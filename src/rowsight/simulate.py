@@ -6,7 +6,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from rowsight.camera.bands import BANDS
 from rowsight.errors import RowsightError
 from rowsight.files import atomic
 from rowsight.recordings import bags
@@ -37,7 +36,7 @@ def lay_strip(
     px_per_mm: float | None,
 ) -> Strip:
     """Unless their resolution is given, the frames are taken to have the camera's."""
-    bands = segmenter.bands_read(BANDS if config.camera.nir else BANDS[:3])
+    bands = segmenter.bands_read(config.camera.bands)
     own = SimulatedCamera(config.camera, "rgb").projection.px_per_mm
     return Strip(
         name, frames, ["R"] if isinstance(segmenter, TrueMasks) else bands, px_per_mm or own

@@ -2,6 +2,7 @@
 
 from pydantic import Field, model_validator
 
+from rowsight.camera.bands import BANDS, Band
 from rowsight.camera.ground import Mount
 from rowsight.errors import RowsightError
 from rowsight.settings import RelativePath, Section
@@ -53,6 +54,10 @@ class CameraSettings(Section):
         if (self.mount is None) == (self.mount_from_tf is None):
             raise ValueError("give either mount or mount_from_tf")
         return self
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        return BANDS if self.nir else BANDS[:3]
 
     @property
     def stated_mount(self) -> Mount:

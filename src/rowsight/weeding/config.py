@@ -7,7 +7,6 @@ from pydantic import Field, PlainValidator, ValidationInfo, field_validator
 
 from rowsight import shipped
 from rowsight.actuators.settings import ValveSettings
-from rowsight.camera.bands import BANDS
 from rowsight.camera.settings import CameraSettings
 from rowsight.errors import RowsightError
 from rowsight.inference.session import InferenceSettings
@@ -140,4 +139,4 @@ class WeedingConfig(Section):
         return reasons + self.calibration.lacking()
 
     def uses_nir(self, segmenter: Segmenter) -> bool:
-        return "NIR" in segmenter.bands_read(BANDS if self.camera.nir else BANDS[:3])
+        return "NIR" in segmenter.bands_read(self.camera.bands)

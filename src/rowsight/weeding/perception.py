@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from rowsight.camera.bands import BANDS, resample
+from rowsight.camera.bands import resample
 from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.decoding import ImageDecoder
 from rowsight.camera.ground import GroundProjection, Mount
@@ -45,7 +45,7 @@ class Perception:
         self._camera, self._segmenter = config.camera, segmenter
         self._cell_m = config.map.cell_mm / 1000
         nir = config.camera.nir
-        self._needs_colour = "G" in segmenter.bands_read(BANDS if nir else BANDS[:3])
+        self._needs_colour = "G" in segmenter.bands_read(config.camera.bands)
         self._rgb_decoder = ImageDecoder(colour=True, bits=config.camera.rgb.bits)
         self._nir_decoder = ImageDecoder(colour=False, bits=nir.bits if nir else None)
         self._registration = lru_cache(maxsize=1)(Registration)

@@ -10,7 +10,7 @@ from typing import Any
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 
 from rowsight.errors import RowsightError
-from rowsight.motion import SECOND, Pose
+from rowsight.motion import MILLISECOND, SECOND, Pose
 from rowsight.recordings import messages
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
 from rowsight.weeding import outputs
@@ -198,8 +198,8 @@ class LiveWeeding:
             "runtime": self._segmenter.runtime,
             "frames": self._intake.received["rgb"],
             "mapped": controller.frames["mapped"],
-            "camera_timeout_ms": self._interlock.camera.timeout_ns // 10**6,
-            "odometry_timeout_ms": self._interlock.odometry.timeout_ns // 10**6,
+            "camera_timeout_ms": self._interlock.camera.timeout_ns // MILLISECOND,
+            "odometry_timeout_ms": self._interlock.odometry.timeout_ns // MILLISECOND,
         } | {f"skipped_{cause}": count for cause, count in skipped.items()}
         disk = [recorder.fault for recorder in self._recorders]
         faults = [
