@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from helpers import MS, T0, config
-from rowsight.motion import Pose
+from rowsight.motion import Now, Pose
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import Arm, Now, Observation, Tick
+from rowsight.weeding.events import Arm, Observation, Tick
 
 SCORES = {"crop": 0.01, "uncertain": 0.6, "weed": 0.98}
 

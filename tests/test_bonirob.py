@@ -10,14 +10,13 @@ from helpers import rowsight, summary, table
 from rowsight.camera.bands import BANDS
 from rowsight.camera.ground import GroundProjection
 from rowsight.classes import CROP, WEED
-from rowsight.motion import Pose, PoseHistory, transform_points
+from rowsight.motion import Now, Pose, PoseHistory, transform_points
 from rowsight.recordings.bonirob import BonirobDrive
 from rowsight.recordings.frame_folder import find_frames
 from rowsight.recordings.images import write_image
 from rowsight.simulation.plants import paste
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import Now
 from rowsight.weeding.intake import Intake
 from rowsight.weeding.perception import Perception
 from rowsight_training.recipes.sugar_beet import read_cut_outs, read_drive

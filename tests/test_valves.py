@@ -8,9 +8,9 @@ from helpers import MS, T0, config, config_file, rowsight
 from rowsight import RowsightError
 from rowsight.actuators import can_link
 from rowsight.actuators.gate import Gate
+from rowsight.motion import Now
 from rowsight.simulation.valve_controller import SimulatedValveController
 from rowsight.valves import open_valves, wait_until_ready
-from rowsight.weeding.events import Now
 from rowsight.weeding.schedule import Pulse, Schedule
 
 REAL = {

@@ -1,14 +1,22 @@
 """Rowsight turns camera frames on a farm machine into safe, timed actuator commands."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rowsight.errors import RowsightError
 
 if TYPE_CHECKING:
+    from rowsight.trays.finder import TrayError
+    from rowsight.trays.grader import TrayGrader
     from rowsight.weeding.segmenter import Segmenter
 
-__all__ = ["RowsightError", "Segmenter"]
+__all__ = ["RowsightError", "Segmenter", "TrayError", "TrayGrader"]
+_HOMES = {
+    "Segmenter": "weeding.segmenter",
+    "TrayError": "trays.finder",
+    "TrayGrader": "trays.grader",
+}
 
 # These libraries report usage unless told otherwise before they are imported.
 for _switch in ("ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT", "HF_HUB_DISABLE_TELEMETRY"):
@@ -17,8 +25,6 @@ for _switch in ("ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT", "HF_HUB_DI
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `rowsight --help` loads no numerical library."""
-    if name == "Segmenter":
-        from rowsight.weeding.segmenter import Segmenter
-
-        return Segmenter
+    if name in _HOMES:
+        return getattr(import_module(f"rowsight.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'rowsight' has no attribute {name!r}")

@@ -12,13 +12,15 @@ import numpy as np
 
 from rowsight import shipped
 from rowsight.camera.bands import size_wh
+from rowsight.evaluation import grades_trays
 from rowsight.inference.session import InferenceSettings
+from rowsight.motion import Now
 from rowsight.settings import validate
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import Arm, Now
+from rowsight.weeding.events import Arm
 from rowsight.weeding.intake import FramePair, Intake
 from rowsight.weeding.perception import Perception
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
@@ -36,7 +38,8 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     pairs = simulated_frames(robot)
 
     timings = []
-    for model in dict.fromkeys([*shipped.names(shipped.MODELS, ".onnx"), NO_MODEL, config.model]):
+    models = [name for name in shipped.names(shipped.MODELS, ".onnx") if not grades_trays(name)]
+    for model in dict.fromkeys([*models, NO_MODEL, config.model]):
         segmenter = Segmenter.load(model, **settings)
         timings.append(_row("frame to mask", segmenter, mask_times(segmenter, pairs), frames))
     segmenter = config.load_segmenter()

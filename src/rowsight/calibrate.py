@@ -1,27 +1,23 @@
 """`rowsight calibrate`: measurements in, keys of the machine's config out."""
 
-import io
 import logging
 import math
-import shutil
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from rowsight.camera import board
 from rowsight.camera.bands import size_wh
 from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.ground_fit import BoardView, fit_ground
+from rowsight.config_editing import dump_yaml, edited, own_config, replace_file
 from rowsight.errors import RowsightError
-from rowsight.files import atomic, write_bytes
 from rowsight.recordings.frame_folder import find_frames
 from rowsight.recordings.images import read_image
-from rowsight.settings import validate
+from rowsight.trays.config import TrayConfig
+from rowsight.trays.finder import TrayError, TrayFinder
 from rowsight.weeding.boom_fit import fit_boom
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.mark_sheet import read_sheet
@@ -39,7 +35,7 @@ def calibrate_ground(
     folder: Path, path: Path, board_mm: complex, square_mm: float, *, keep_lens: bool
 ) -> dict[str, Any]:
     """Fit the camera to a folder of board photos, and return the keys that were set."""
-    camera = _own_config(path).camera
+    camera = own_config(path, WeedingConfig).camera
     lens = None
     if keep_lens:
         if not camera.rgb.calibration:
@@ -70,28 +66,34 @@ def calibrate_ground(
     lens_file = None if keep_lens else path.with_name(f"{path.stem}.lens.yaml")
     if lens_file:
         keys["camera.rgb.calibration"] = lens_file.name
-    edited = _edited(path, keys)
+    text = edited(path, keys, WeedingConfig)
     if lens_file:
-        _replace(lens_file, _dump(fit.lens.as_ros_file()))
-    _replace(path, edited)
+        replace_file(lens_file, dump_yaml(fit.lens.as_ros_file()))
+    replace_file(path, text)
     return keys
 
 
 def calibrate_marks(sheet: Path, path: Path) -> dict[str, Any]:
     """Fit the boom to a water run's sheet, and return the keys that were set."""
-    nozzles, marks = len(_own_config(path).boom.nozzles_y_mm), read_sheet(sheet)
+    nozzles, marks = len(own_config(path, WeedingConfig).boom.nozzles_y_mm), read_sheet(sheet)
     try:
         keys = fit_boom(marks, nozzles)
     except RowsightError as error:
         raise RowsightError(f"{sheet}: {error}") from None
-    _replace(path, _edited(path, keys))
+    replace_file(path, edited(path, keys, WeedingConfig))
     return keys
 
 
-def _own_config(path: Path) -> WeedingConfig:
-    if not path.is_file():
-        raise RowsightError(f"{path}: no such file; calibration is written into your own config")
-    return WeedingConfig.load(path)
+def calibrate_tray(photo: Path, path: Path, corners: object) -> dict[str, Any]:
+    """Teach where trays stop: at given corners, or where one is found in the photo."""
+    config, rgb = own_config(path, TrayConfig), read_image(photo, colour=True)
+    try:
+        grid = TrayFinder(config.inference).place(rgb, config.tray.layout, corners=corners)
+    except TrayError as error:
+        raise TrayError(error.cause, f"{photo}: {error}") from None
+    keys = {"tray.corners_px": grid.corners.round(1).tolist(), "tray.image_px": [*size_wh(rgb)]}
+    replace_file(path, edited(path, keys, TrayConfig))
+    return keys
 
 
 def _find_boards(
@@ -138,44 +140,3 @@ def _align(folder: Path, photos: list[tuple[Corners, Corners]]) -> list[list[flo
             "through one lens?"
         )
     return affine.T.round(6).tolist()
-
-
-def _edited(path: Path, keys: Mapping[str, Any]) -> bytes:
-    """The config with dotted keys set and its comments kept, if it is then still valid."""
-    content = YAML().load(path)
-    for key, value in keys.items():
-        *sections, name = key.split(".")
-        section = content
-        for heading in sections:
-            if section.get(heading) is None:
-                section[heading] = CommentedMap()
-            section = section[heading]
-        if isinstance(value, list):
-            value = CommentedSeq(value)
-            value.fa.set_flow_style()
-        if name in section:
-            section[name] = value
-        else:  # not last, where it would follow the blank line that ends the section
-            section.insert(max(len(section) - 1, 0), name, value)
-    content["calibration"].pop("simulated", None)
-    text = _dump(content)
-    validate(WeedingConfig, YAML(typ="safe").load(text), path)
-    return text
-
-
-def _dump(content: Any) -> bytes:
-    yaml, text = YAML(), io.BytesIO()
-    yaml.width = 100
-    yaml.dump(content, text)
-    return text.getvalue()
-
-
-def _replace(path: Path, text: bytes) -> None:
-    """What was there is kept beside it, as .bak."""
-    if not path.exists():
-        write_bytes(path, text)
-        return
-    shutil.copy2(path, f"{path}.bak")
-    with atomic(path.resolve(), durable=True) as draft:
-        draft.write_bytes(text)
-        shutil.copymode(path, draft)

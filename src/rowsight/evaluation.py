@@ -7,13 +7,21 @@ from typing import Any
 
 from tqdm import tqdm
 
+from rowsight.inference.model_file import Metadata, ModelFile
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
 from rowsight.recordings.splits import held_out_frames
+from rowsight.trays.cell_models import NO_MODEL as GREEN
 from rowsight.weeding.scores import Confusion
-from rowsight.weeding.segmenter import Segmenter
+from rowsight.weeding.segmenter import NO_MODEL, Segmenter
 
 log = logging.getLogger(__name__)
+
+
+def grades_trays(model: str) -> bool:
+    if model in (NO_MODEL, GREEN):
+        return model == GREEN
+    return ModelFile.load(model, Metadata).metadata.task != "segmentation"
 
 
 def evaluate(

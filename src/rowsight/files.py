@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -25,6 +26,10 @@ def atomic(target: Path, *, durable: bool = False) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             shutil.rmtree(target)
         draft.replace(target)
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
 
 
 def write_bytes(target: Path, data: bytes) -> None:

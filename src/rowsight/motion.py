@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left
 from collections import deque
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,13 @@ SECOND = 1_000_000_000
 _JUMP_M, _JUMP_RAD = 0.03, 0.05  # allowed on top of half the motion that the velocities explain
 
 Points = TypeVar("Points", complex, np.ndarray)
+
+
+class Now(NamedTuple):
+    """Stamps and commands are in ROS time; watchdogs also use a clock that never stops."""
+
+    ros_ns: int
+    steady_ns: int
 
 
 @dataclass(frozen=True)

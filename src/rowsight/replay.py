@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from rowsight.errors import RowsightError
-from rowsight.motion import MILLISECOND, SECOND, Pose
+from rowsight.motion import MILLISECOND, SECOND, Now, Pose
 from rowsight.recordings.bonirob import open_recording
 from rowsight.recordings.recording import Recording
 from rowsight.reports.percentiles import Latencies
@@ -18,7 +18,7 @@ from rowsight.reports.weeding import RunRecord, record_run
 from rowsight.weeding import event_log
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import REORDERING_NS, Controller
-from rowsight.weeding.events import TICK_NS, Arm, Event, Now, Observation, Tick
+from rowsight.weeding.events import TICK_NS, Arm, Event, Observation, Tick
 from rowsight.weeding.intake import FramePair, Intake, Taken
 from rowsight.weeding.perception import FrameError, Perception
 from rowsight.weeding.reordering import in_due_order

@@ -10,12 +10,12 @@ import pytest
 
 from helpers import iou
 from rowsight import RowsightError, Segmenter, shipped
-from rowsight.inference.model_file import ModelFile
+from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 
 
 @pytest.mark.parametrize("name", ["carrot", "sugar-beet"])
 def test_shipped_models_are_plain_float_graphs(name):
-    model = ModelFile.load(name)
+    model = ModelFile.load(name, SegmenterMetadata)
     onnx.checker.check_model(model.graph)
     assert (model.graph.ir_version, model.graph.opset_import[0].version) == (8, 17)
     operators = {node.op_type for node in model.graph.graph.node}
@@ -45,7 +45,7 @@ def test_a_result_is_not_overwritten_by_the_next_frame(scene):
 
 @pytest.mark.parametrize("precision", ["float32", "int8"])
 def test_a_model_that_computes_nonsense_is_refused(tmp_path, precision):
-    model = ModelFile.load("sugar-beet")
+    model = ModelFile.load("sugar-beet", SegmenterMetadata)
     [head] = [t for t in model.graph.graph.initializer if t.name == "head.weight"]
     head.CopyFrom(onnx.numpy_helper.from_array(-onnx.numpy_helper.to_array(head), head.name))
     model.save(tmp_path / "bad.onnx")
@@ -54,7 +54,7 @@ def test_a_model_that_computes_nonsense_is_refused(tmp_path, precision):
 
 
 def test_files_that_are_no_usable_model_are_named(tmp_path):
-    model = ModelFile.load("carrot")
+    model = ModelFile.load("carrot", SegmenterMetadata)
     newer = model.metadata.model_copy(update={"format_version": 2})
     replace(model, metadata=newer).save(tmp_path / "newer.onnx")
     (tmp_path / "cut.onnx").write_bytes((shipped.MODELS / "carrot.onnx").read_bytes()[:9999])

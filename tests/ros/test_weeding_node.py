@@ -13,7 +13,7 @@ from rosbags.highlevel import AnyReader
 
 from helpers import FROM_TF, MS, POINT_TOOL, config, demo_transforms, rowsight, summary
 from rowsight import shipped
-from rowsight.inference.model_file import KnownAnswer, ModelFile
+from rowsight.inference.model_file import KnownAnswer, ModelFile, SegmenterMetadata
 from rowsight.recordings import messages
 from rowsight.settings import read_yaml
 from rowsight.simulation.robot import SimulatedRobot
@@ -160,7 +160,7 @@ def test_a_model_for_another_crop_fails_to_configure_and_says_why(graph, capfd):
 
 
 def test_a_runtime_that_computes_nonsense_never_arms(graph, capfd, tmp_path):
-    model = ModelFile.load("sugar-beet")
+    model = ModelFile.load("sugar-beet", SegmenterMetadata)
     known = model.metadata.known_answer
     model.metadata.known_answer = KnownAnswer.of(known.given, ~np.frombuffer(known.output, "u1"))
     model.save(tmp_path / "sugar-beet.onnx")

@@ -12,7 +12,7 @@ from torch import nn
 from helpers import rowsight, write_frames
 from rowsight import RowsightError, Segmenter
 from rowsight.camera.bands import BANDS
-from rowsight.inference.model_file import ModelFile
+from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight.inference.session import InferenceSettings, Session
 from rowsight.weeding.segmenter import network_input
 from rowsight_training import loop
@@ -35,7 +35,7 @@ def train(frames, out, *options):
 def test_training_learns_from_the_pretrained_backbone(frames, tmp_path, capsys):
     out = tmp_path / "beets.onnx"
     assert train(frames, out, "--steps", 60, "--bands", "nir,r", "--licence", "CC0") == 0
-    metadata = ModelFile.load(out).metadata
+    metadata = ModelFile.load(out, SegmenterMetadata).metadata
     assert (metadata.crop, metadata.bands) == ("beets", ("R", "NIR"))
     assert metadata.scores["validation"]["frames"] == 2
     assert metadata.scores["validation"]["miou"] > 0.7
@@ -51,14 +51,17 @@ def test_fine_tuning_may_change_the_bands_and_keeps_the_terms(frames, scene, tmp
     out = tmp_path / "mine.onnx"
     assert train(frames, out, "--from", "sugar-beet", "--steps", 2, "--bands", bands) == 0
     assert Segmenter.load(out).segment(rgb=scene[0]).mask.shape == scene[2].shape
-    metadata = ModelFile.load(out).metadata
+    metadata = ModelFile.load(out, SegmenterMetadata).metadata
     assert metadata.crop == "sugar-beet"
     assert "CC BY-SA 4.0" in metadata.training_data.licence
 
 
 @pytest.mark.parametrize("training", [False, True])
 def test_a_model_file_loads_back_into_torch_unchanged(scene, training):
-    model, network = ModelFile.load("sugar-beet"), SegmenterNetwork(BANDS, pretrained=False)
+    model, network = (
+        ModelFile.load("sugar-beet", SegmenterMetadata),
+        SegmenterNetwork(BANDS, pretrained=False),
+    )
     given = network_input([*scene[0].transpose(2, 0, 1), scene[1]], 0.5, 16)
     start_from(model, network, torch.tensor(given))
     expected = Session(model, InferenceSettings(precision="float32")).run(given)

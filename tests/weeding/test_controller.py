@@ -6,9 +6,9 @@ import pytest
 
 from bench import Bench, Disc
 from helpers import MS, T0, config
-from rowsight.motion import Pose
+from rowsight.motion import Now, Pose
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import Arm, EmergencyStop, Now, Stop, Tick
+from rowsight.weeding.events import Arm, EmergencyStop, Stop, Tick
 from rowsight.weeding.interlock import Interlock
 from rowsight.weeding.schedule import Pulse, Schedule, Valves
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -31,6 +32,14 @@ Sampler = Callable[[int, np.random.Generator], tuple[np.ndarray, ...]]
 log = logging.getLogger(__name__)
 
 
+def warm_up_and_decay(progress: float) -> float:
+    return min(progress / _WARM_UP + 0.01, 1 - progress)
+
+
+def checkpoint_of(out: Path) -> Path:
+    return out.with_name(out.name + ".checkpoint")
+
+
 @dataclass(frozen=True)
 class Run:
     """How long and how to train. A run ends at `minutes` or `steps`, whichever comes first."""
@@ -42,10 +51,25 @@ class Run:
     batch_size: int
     learning_rate: float
     resume: bool = False
+    schedule: Callable[[float], float] = warm_up_and_decay
+    """The share of the learning rate at each progress from 0 to 1."""
+    betas: tuple[float, float] = (0.9, 0.999)
+    weight_decay: float = 0.05
 
     def progress(self, step: int, seconds: float) -> float:
         by_time = seconds / 60 / self.minutes if self.minutes else 0.0
         return max(by_time, step / self.steps if self.steps else 0)
+
+
+class LossOf(nn.Module):
+    """The objective of a network that has a `loss` method."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *batch: torch.Tensor) -> torch.Tensor:
+        return self.network.loss(*batch)
 
 
 def fit(objective: nn.Module, sampler: Sampler, run: Run, identity: str) -> bool:
@@ -59,11 +83,13 @@ def fit(objective: nn.Module, sampler: Sampler, run: Run, identity: str) -> bool
         mixed_precision="bf16" if _has_fast_bfloat16() else "no",
     )
     objective.to(accelerator.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    groups = [
-        {"params": [p for p in objective.parameters() if p.ndim > 1], "weight_decay": 0.05},
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in objective.parameters() if p.ndim > 1]},
         {"params": [p for p in objective.parameters() if p.ndim <= 1], "weight_decay": 0},
     ]
-    optimizer = torch.optim.AdamW(groups, run.learning_rate, fused=True)
+    optimizer = torch.optim.AdamW(
+        groups, run.learning_rate, run.betas, weight_decay=run.weight_decay, fused=True
+    )
     step, seconds = _restore(objective, optimizer, run, identity)
     wrapped, stepper = accelerator.prepare(objective, optimizer)
 
@@ -91,7 +117,7 @@ def fit(objective: nn.Module, sampler: Sampler, run: Run, identity: str) -> bool
             if progress >= 1:
                 break
             for group in optimizer.param_groups:
-                group["lr"] = run.learning_rate * min(progress / _WARM_UP + 0.01, 1 - progress)
+                group["lr"] = run.learning_rate * run.schedule(progress)
             loss = wrapped(*(part.to(accelerator.device) for part in batch))
             stepper.zero_grad()
             accelerator.backward(loss)

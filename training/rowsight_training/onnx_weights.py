@@ -13,7 +13,7 @@ from onnx import numpy_helper
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from rowsight.inference.model_file import IR_VERSION, OPSET
+from rowsight.inference.model_file import IR_VERSION, OPSET, KnownAnswer
 from rowsight.inference.precision import quantizable_tensors
 
 _RANGE_PERCENTILE = 99.995
@@ -28,6 +28,7 @@ def to_graph(network: nn.Module, example: np.ndarray) -> onnx.ModelProto:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs opset 18
+        warnings.filterwarnings("ignore", ".*'instance_norm' is set to train=True")  # as it should
         torch.onnx.export(
             folded,
             (torch.from_numpy(example),),
@@ -41,6 +42,12 @@ def to_graph(network: nn.Module, example: np.ndarray) -> onnx.ModelProto:
     graph = onnx.load_model_from_string(buffer.getvalue())
     graph.ir_version = IR_VERSION
     return graph
+
+
+@torch.no_grad()
+def known_answer(network: nn.Module, given: np.ndarray) -> KnownAnswer:
+    """What torch makes of an input; every runtime must agree when it loads the model."""
+    return KnownAnswer.of(given, network.eval()(torch.from_numpy(given)).numpy())
 
 
 def weights_of(graph: onnx.ModelProto) -> dict[str, torch.Tensor]:

@@ -14,8 +14,13 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/SpraySchedule.msg
   msg/Strike.msg
   msg/StrikeSchedule.msg
+  msg/Stroke.msg
+  msg/TrayPlan.msg
+  msg/TrayStatus.msg
+  msg/TrayTrigger.msg
   msg/ValveCommand.msg
   msg/ValveStatus.msg
+  srv/TrayRequest.srv
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
 )
 

@@ -2,7 +2,7 @@
 <package format="3">
   <name>rowsight_msgs</name>
   <version>0.2.0</version>
-  <description>Rowsight's plants and spray commands.</description>
+  <description>Rowsight's plants, spray commands and tray plans.</description>
   <maintainer email="maintainers@rowsight.example">Rowsight maintainers</maintainer>
   <license>Apache-2.0</license>
 

@@ -12,6 +12,8 @@ setup(
         "console_scripts": [
             "weeding = rowsight_ros.weeding_node:main",
             "valves = rowsight_ros.valve_node:main",
+            "trays = rowsight_ros.tray_node:main",
+            "modbus = rowsight_ros.modbus_node:main",
             "water_run = rowsight_ros.water_run:main",
         ],
         "rowsight.recordings": ["live = rowsight_ros.live_recording:LiveRecording"],

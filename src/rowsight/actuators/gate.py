@@ -3,8 +3,7 @@
 import secrets
 
 from rowsight.actuators.valve_driver import SLACK_NS
-from rowsight.motion import MILLISECOND
-from rowsight.weeding.events import Now
+from rowsight.motion import MILLISECOND, Now
 from rowsight.weeding.schedule import Pulse, Schedule
 
 _CLOCK_STEP_NS = 20 * MILLISECOND

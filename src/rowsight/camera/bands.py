@@ -24,11 +24,13 @@ def split_bands(
     found: dict[Band, np.ndarray] = {}
     colours = [band for band in bands if band != "NIR"]
     if len(colours) == 1:
-        found[colours[0]] = cv2.extractChannel(_checked(rgb, "rgb", (3,)), BANDS.index(colours[0]))
+        found[colours[0]] = cv2.extractChannel(
+            checked_image(rgb, "rgb", (3,)), BANDS.index(colours[0])
+        )
     elif colours:  # in one pass
-        found.update(zip(BANDS, cv2.split(_checked(rgb, "rgb", (3,))), strict=False))
+        found.update(zip(BANDS, cv2.split(checked_image(rgb, "rgb", (3,))), strict=False))
     if "NIR" in bands:
-        found["NIR"] = _checked(nir, "nir", ())
+        found["NIR"] = checked_image(nir, "nir", ())
     planes = [found[band] for band in bands]
     if planes[0].shape != planes[-1].shape:
         raise RowsightError(
@@ -37,7 +39,7 @@ def split_bands(
     return planes
 
 
-def _checked(image: np.ndarray | None, name: str, channels: tuple[int, ...]) -> np.ndarray:
+def checked_image(image: np.ndarray | None, name: str, channels: tuple[int, ...]) -> np.ndarray:
     if image is None:
         raise RowsightError(f"the model reads the {name} image, and none was given")
     image = np.asarray(image)

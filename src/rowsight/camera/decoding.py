@@ -12,6 +12,8 @@ import numpy as np
 from rowsight.camera.bands import MAX_PIXELS
 from rowsight.errors import RowsightError
 
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
 # Colour layout: channels per pixel, and the conversion to RGB (None: it is RGB, or grey).
 # OpenCV names a Bayer pattern by its second row and column, ROS by its first.
 _LAYOUTS = {

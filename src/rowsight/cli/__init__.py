@@ -12,6 +12,7 @@ from rowsight.cli import (
     demo,
     doctor,
     evaluate,
+    grade,
     pulse,
     replay,
     segment,
@@ -20,7 +21,19 @@ from rowsight.cli import (
 )
 from rowsight.errors import RowsightError
 
-_COMMANDS = (demo, segment, replay, simulate, calibrate, doctor, pulse, train, evaluate, benchmark)
+_COMMANDS = (
+    demo,
+    segment,
+    grade,
+    replay,
+    simulate,
+    calibrate,
+    doctor,
+    pulse,
+    train,
+    evaluate,
+    benchmark,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

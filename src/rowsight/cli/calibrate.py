@@ -1,4 +1,4 @@
-"""Measure the camera and the boom, and write the results into the machine's config."""
+"""Measure the camera, the boom or a tray's place, and write that into the config."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -35,16 +35,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     marks.add_argument("sheet", metavar="SHEET", type=Path, help="the water run's CSV, filled in")
     options.add_config(marks)
 
+    tray = step("tray", "Teach the corners of a tray that stands at its stop.")
+    tray.add_argument("photo", metavar="PHOTO", type=Path, help="from the machine's camera")
+    options.add_config(tray)
+    options.add_corners(tray)
+
 
 def run(args: Namespace) -> None:
-    from rowsight.calibrate import calibrate_ground, calibrate_marks
+    from rowsight.calibrate import calibrate_ground, calibrate_marks, calibrate_tray
     from rowsight.camera import board
 
     if args.step == "board":
         board.write_pdf(args.out)
         print(f"Print {args.out} at 100 % on a laser printer, and fix it to a flat sheet.")
         return
-    if args.step == "marks":
+    if args.step == "tray":
+        keys = calibrate_tray(args.photo, args.config, args.corners)
+    elif args.step == "marks":
         keys = calibrate_marks(args.sheet, args.config)
     else:
         place = complex(args.board_x_mm, args.board_y_mm)

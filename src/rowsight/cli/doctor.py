@@ -22,10 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from rowsight.doctor import examine, live_graph
-    from rowsight.recordings.bonirob import open_recording
 
-    graph = live_graph(args.seconds) if args.live else args.bag and open_recording(args.bag)
-    result = examine(args.config, graph, args.seconds)
+    result = examine(args.config, live_graph(args.seconds) if args.live else args.bag, args.seconds)
     print(json.dumps(result, indent=2) if args.json else findings_table(result["findings"]))
     if faults := result["faults"]:
         raise RowsightError(f"{args.config}: mend the {faults} marked FAIL")

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
 from pathlib import Path
@@ -8,9 +9,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rowsight.recordings.labels import LabelMap
+    from rowsight.recordings.tray_folder import Labelling
+    from rowsight.trays.grader import TrayGrader
     from rowsight.weeding.segmenter import Segmenter
 
 MODEL_HELP = "carrot, sugar-beet, a model file, or 'vegetation' to call all plants weed"
+TRAY_MODEL_HELP = "seedling, seedling-cyclegan, a model file, or 'green' for a threshold"
 
 
 def between(low: float, high: float = math.inf, kind: type = float) -> Callable[[str], float]:
@@ -62,6 +66,69 @@ def load_label_map(args: Namespace) -> "LabelMap | None":
     from rowsight.recordings.labels import LabelMap
 
     return LabelMap.parse(args.label_map) if args.label_map else None
+
+
+def _corners(text: str) -> list[list[float]]:
+    numbers = [float(number) for number in re.findall(r"[^\s,;()\[\]]+", text)]
+    if len(numbers) != 8:
+        raise ArgumentTypeError(
+            f"'{text}' is not four points, as in '10,20 590,20 590,1180 10,1180'"
+        )
+    return [numbers[n : n + 2] for n in range(0, 8, 2)]
+
+
+def add_tray(parser: _ActionsContainer, *, required: bool) -> None:
+    parser.add_argument(
+        "--tray", metavar="ROWSxCOLS", required=required, help="rows are counted down the image"
+    )
+    placing = parser.add_mutually_exclusive_group()
+    placing.add_argument(
+        "--rectified", action="store_true", help="an image is exactly the cell grid"
+    )
+    add_corners(placing)
+
+
+def add_corners(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--corners", type=_corners, metavar="'X,Y X,Y X,Y X,Y'", help="of the cell grid, in pixels"
+    )
+
+
+def add_grading(parser: _ActionsContainer) -> None:
+    add = parser.add_argument
+    add(
+        "--weak-below",
+        type=between(0, 1),
+        metavar="SHARE",
+        help="of the tray's median leaf area (default: the model's, 0.5 in seedling)",
+    )
+    add("--min-leaf-area", type=between(0, 10), metavar="CELLS", help="weak under this area")
+    add("--min-confidence", type=between(0.5, 0.999), metavar="CHANCE", help="for a pick (0.6)")
+
+
+def load_grader(args: Namespace) -> "TrayGrader":
+    from rowsight.trays.grader import GradingSettings, TrayGrader
+
+    given = {
+        key: value
+        for key in GradingSettings.model_fields
+        if (value := getattr(args, key)) is not None
+    }
+    return TrayGrader.load(args.model, **given, **runtime_settings(args))
+
+
+def add_tray_labels(parser: _ActionsContainer) -> None:
+    add_tray(parser, required=False)
+    parser.add_argument("--label-map", metavar="MAP", help="your words: 'gut=healthy,leer=empty'")
+
+
+def load_labelling(args: Namespace) -> "Labelling":
+    from rowsight.recordings.tray_folder import Labelling
+    from rowsight.recordings.tray_labels import parse_words
+    from rowsight.trays.grades import Layout
+
+    layout = Layout.parse(args.tray) if args.tray else None
+    return Labelling(layout, args.rectified, args.corners, parse_words(args.label_map))
 
 
 def add_config(parser: ArgumentParser) -> None:

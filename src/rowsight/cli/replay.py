@@ -1,9 +1,10 @@
-"""Run the weeding pipeline over a recording, as if armed, and report on it."""
+"""Run a machine's pipeline over a recording, as if armed, and report on it."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from rowsight.cli import options
+from rowsight.reports import tray_text
 from rowsight.reports.text import run_summary
 
 
@@ -12,15 +13,29 @@ def add_arguments(parser: ArgumentParser) -> None:
         "recording",
         metavar="BAG_OR_FOLDER",
         type=Path,
-        help="an mcap, sqlite3 or ROS 1 bag, a BoniRob folder, or a node's event log",
+        help="an mcap, sqlite3 or ROS 1 bag, a BoniRob folder, an event log, or photos of trays",
     )
     options.add_config(parser)
-    parser.add_argument("--model", help=f"instead of the config's: {options.MODEL_HELP}")
+    parser.add_argument("--model", help="a shipped model or a file, instead of the config's")
     parser.add_argument("--out", metavar="DIR", type=Path, required=True)
     parser.add_argument("--rearm", action="store_true", help="arm again after each fault")
 
 
 def run(args: Namespace) -> None:
+    from rowsight.config_file import job_of
+
+    (_trays if job_of(args.config) == "trays" else _weeding)(args)
+
+
+def _trays(args: Namespace) -> None:
+    from rowsight.replay_trays import replay_trays
+    from rowsight.trays.config import TrayConfig
+
+    summary = replay_trays(args.recording, TrayConfig.load(args.config, args.model), args.out)
+    print(run_summary(summary, args.out, tray_text.run_facts))
+
+
+def _weeding(args: Namespace) -> None:
     from rowsight.replay import replay
     from rowsight.weeding.config import WeedingConfig
 

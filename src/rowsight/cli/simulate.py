@@ -1,18 +1,46 @@
-"""Drive a machine over a simulated field and score it against the truth."""
+"""Run a machine on a simulated field or simulated trays, and score it against the truth."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from rowsight.cli import options
 from rowsight.cli.options import between
+from rowsight.reports import tray_text
 from rowsight.reports.text import run_summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    jobs = parser.add_subparsers(dest="job", metavar="JOB", required=True)
+    for job, config, add_own in (
+        ("weeding", "demo", _add_weeding),
+        ("trays", "transplanter", _add_trays),
+    ):
+        own = jobs.add_parser(job, help=add_own.__doc__, description=add_own.__doc__)
+        own.add_argument(
+            "--config", metavar="FILE", type=Path, default=Path(config), help="default: %(default)s"
+        )
+        own.add_argument("--out", metavar="DIR", type=Path, required=True)
+        add_own(own)
+
+
+def _add_trays(parser: ArgumentParser) -> None:
+    """Photograph, grade and pick trays of seedlings."""
     add = parser.add_argument
-    add("job", choices=["weeding"])
-    add("--config", metavar="FILE", type=Path, default=Path("demo"), help="default: demo")
-    add("--out", metavar="DIR", type=Path, required=True)
+    add("--model", help=f"instead of the config's: {options.TRAY_MODEL_HELP}")
+    add("--compare", metavar="MODEL", nargs="*", help="default: seedling-cyclegan green")
+    add("--trays", type=between(1, 100_000, int), help="how many (default: 12)")
+    add("--days", type=between(12, 30), nargs=2, metavar=("FIRST", "LAST"), help="the ages (12 30)")
+    add("--species", choices=["tomato", "rosette", "bean"], help="default: tomato")
+    add("--seed", type=between(0, 2**32, int), help="which trays")
+    add("--bag", action="store_true", help="also write the triggers and frames to DIR/belt")
+    add("--photos", action="store_true", help="also write labelled photos to DIR/photos")
+
+
+def _add_weeding(parser: ArgumentParser) -> None:
+    """Drive a weeder over a field."""
+    add = parser.add_argument
     add("--true-masks", action="store_true", help="use the true labels in place of the model")
     add("--bag", action="store_true", help="also write the robot's sensors to DIR/field")
 
@@ -44,8 +72,25 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from dataclasses import fields
+    (_trays if args.job == "trays" else _weeding)(args)
 
+
+def _given(kind: type, args: Namespace) -> dict[str, Any]:
+    return {f.name: value for f in fields(kind) if (value := vars(args).get(f.name)) is not None}
+
+
+def _trays(args: Namespace) -> None:
+    from rowsight.simulate_trays import RIVALS, simulate_trays
+    from rowsight.simulation.trays.belt import Batch
+    from rowsight.trays.config import TrayConfig
+
+    config, batch = TrayConfig.load(args.config, args.model), Batch(**_given(Batch, args))
+    rivals = RIVALS if args.compare is None else args.compare
+    summary = simulate_trays(config, batch, args.out, rivals, bag=args.bag, photos=args.photos)
+    print(run_summary(summary, args.out, tray_text.run_facts))
+
+
+def _weeding(args: Namespace) -> None:
     from rowsight.recordings.splits import held_out_frames
     from rowsight.simulate import choose_segmenter, lay_strip, once_over, simulate
     from rowsight.simulation.drive import Drive
@@ -54,8 +99,7 @@ def run(args: Namespace) -> None:
     config = WeedingConfig.load(args.config)
     segmenter = choose_segmenter(config, true_masks=args.true_masks)
     usual = {"route": "stops", "weave_m": 0} if args.ground else {"route": "mixed"}
-    given = {f.name: value for f in fields(Drive) if (value := vars(args).get(f.name)) is not None}
-    drive, strip = Drive(noisy=True, **usual | given), None
+    drive, strip = Drive(noisy=True, **usual | _given(Drive, args)), None
     if args.ground:
         _, frames = held_out_frames(args.ground, args.split, options.load_label_map(args))
         strip = lay_strip(config, segmenter, args.ground.resolve().name, frames, args.px_per_mm)

@@ -1,14 +1,22 @@
-"""Train a model on labelled frames."""
+"""Train a model on labelled images."""
 
 import dataclasses
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
+from importlib import import_module
 from pathlib import Path
 
 from rowsight.cli import options
+from rowsight.cli.options import between
 from rowsight.errors import MissingExtraError
 from rowsight.reports.text import scores_table
+from rowsight.reports.tray_text import cell_scores_table
 
 _DEFAULT_MINUTES = 10
+_TRAINERS = {
+    "segmenter": "segmenter.train",
+    "tray-grader": "trays.train_grader",
+    "cyclegan": "trays.train_cyclegan",
+}
 
 
 def _bands(text: str) -> tuple[str, ...]:
@@ -19,26 +27,53 @@ def _bands(text: str) -> tuple[str, ...]:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add, between = parser.add_argument, options.between
-    add("kind", choices=["segmenter"])
-    add("data", metavar="DATA", type=Path, help="a folder of labelled frames")
+    kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
+    _add_segmenter(_add_kind(kinds, "segmenter", "crop and weed", "labelled frames"))
+    trays = "labelled trays, or 'simulated'"
+    options.add_tray_labels(
+        _add_kind(kinds, "tray-grader", "a grade for each cell of a tray", trays)
+    )
+    cyclegan = _add_kind(kinds, "cyclegan", "a tray's label image, from unpaired images", trays)
+    options.add_tray_labels(cyclegan)
+    cyclegan.add_argument(
+        "--preset",
+        choices=["narrow", "paper"],
+        default="narrow",
+        help="'narrow' suits two cores; 'paper' runs its 60 epochs unless given a budget",
+    )
+    cyclegan.add_argument(
+        "--paired", action="store_true", help="also learn each photo's own labels"
+    )
+
+
+def _add_kind(kinds: _SubParsersAction, name: str, purpose: str, data: str) -> ArgumentParser:
+    parser = kinds.add_parser(name, help=purpose, description=f"Train a model for {purpose}.")
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=f"a folder of {data}")
     add("--out", metavar="FILE", type=Path, required=True, help="the model file to write")
     add("--from", dest="source", metavar="MODEL", help="start from a shipped model or a file")
-    add("--crop", help="the crop's name in configs (default: that of --from, else FILE's stem)")
-    add("--bands", type=_bands, help="some of R,G,B,NIR (default: those of --from, else all)")
-    options.add_label_map(parser)
-    options.add_resolution(parser)
     add("--minutes", type=between(0.001), help=f"time budget (default {_DEFAULT_MINUTES})")
     add("--steps", type=between(1, kind=int), help="step budget, for a repeatable run")
     add("--seed", type=between(0, 2**32, int), default=0)
     add("--resume", action="store_true", help="go on from FILE.checkpoint")
-    add("--scale", type=between(0.05, 1), help="the network's share of a frame's width (0.5)")
     add(
         "--validation",
         type=between(0, 0.5),
         default=0.15,
-        help="the share of frames held out, if DATA has no val split (default %(default)s)",
+        help="the share of images held out, if DATA has no val split (default %(default)s)",
     )
+    add("--credit", help="what the data is and who made it, to store in the model")
+    add("--licence", default="not stated", help="the terms of the data, to store in the model")
+    return parser
+
+
+def _add_segmenter(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--crop", help="the crop's name in configs (default: that of --from, else FILE's stem)")
+    add("--bands", type=_bands, help="some of R,G,B,NIR (default: those of --from, else all)")
+    options.add_label_map(parser)
+    options.add_resolution(parser)
+    add("--scale", type=between(0.05, 1), help="the network's share of a frame's width (0.5)")
     add(
         "--caution",
         type=between(1, 1000),
@@ -46,21 +81,28 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="call weed only where it is this many times as likely as crop (default %(default)s)",
     )
     add("--starter", action="store_true", help="mark the model as unproven in a field")
-    add("--credit", help="what the data is and who made it, to store in the model")
-    add("--licence", default="not stated", help="the terms of the data, to store in the model")
 
 
 def run(args: Namespace) -> None:
     try:
-        from rowsight_training.segmenter.train import Recipe, train
+        trainer = import_module(f"rowsight_training.{_TRAINERS[args.kind]}")
     except ModuleNotFoundError:
         raise MissingExtraError("train") from None
 
-    args.label_map = options.load_label_map(args)
-    args.minutes = args.minutes or (None if args.steps else _DEFAULT_MINUTES)
-    recipe = Recipe(**{f.name: getattr(args, f.name) for f in dataclasses.fields(Recipe)})
-    if result := train(recipe):
+    if args.kind == "segmenter":
+        args.label_map = options.load_label_map(args)
+    else:
+        args.labelling = options.load_labelling(args)
+    if not args.steps and vars(args).get("preset") != "paper":
+        args.minutes = args.minutes or _DEFAULT_MINUTES
+    wanted = {field.name for field in dataclasses.fields(trainer.Recipe)}
+    result = trainer.train(trainer.Recipe(**{k: v for k, v in vars(args).items() if k in wanted}))
+    if result and args.kind == "segmenter":
         print(f"Wrote {args.out}: crop '{result['crop']}', bands {', '.join(result['bands'])}")
         print(f"INT8 agrees with float to mIoU {result['int8_against_float_miou']:.3f}")
         if "validation" in result:
             print(f"On the validation frames:\n{scores_table(result['validation'])}")
+    elif result:
+        print(f"Wrote {args.out}")
+        if result["validation"]["trays"]:
+            print(f"On the validation trays:\n{cell_scores_table(result['validation'])}")

@@ -5,7 +5,7 @@ import json
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 import onnx
@@ -55,34 +55,53 @@ class TrainingData(BaseModel):
 
 
 class Metadata(BaseModel):
-    """Format version 1; docs/formats.md describes each field."""
+    """What every model says of itself. docs/formats.md describes each field."""
 
     format_version: int = FORMAT_VERSION
-    task: Literal["segmentation"] = "segmentation"
-    crop: str
-    starter: bool = False
-    classes: tuple[str, ...]
+    task: str
     architecture: str
-    bands: tuple[Band, ...] = Field(min_length=1)
-    input_scale: PositiveFloat
-    input_multiple: int = Field(ge=1)
-    px_per_mm: PositiveFloat | None = None
-    plant_index: dict[Band, float] = Field(min_length=1)
     activation_ranges: dict[str, tuple[float, float]] = {}
     known_answer: KnownAnswer
     training_data: TrainingData
     scores: dict[str, Any] = {}
 
 
+class SegmenterMetadata(Metadata):
+    task: Literal["segmentation"] = "segmentation"
+    crop: str
+    starter: bool = False
+    classes: tuple[str, ...]
+    bands: tuple[Band, ...] = Field(min_length=1)
+    input_scale: PositiveFloat
+    input_multiple: int = Field(ge=1)
+    px_per_mm: PositiveFloat | None = None
+    plant_index: dict[Band, float] = Field(min_length=1)
+
+
+class GraderMetadata(Metadata):
+    task: Literal["tray grading"] = "tray grading"
+    cell_px: int = Field(ge=4, le=256)
+    output: Literal["cells", "label image"]
+    input_px: int | None = Field(None, ge=16, le=4096)
+    weak_below: float = Field(0, ge=0, le=1)
+
+
+class FinderMetadata(Metadata):
+    task: Literal["tray finding"] = "tray finding"
+
+
+Kind = TypeVar("Kind", bound=Metadata, covariant=True)
+
+
 @dataclass(frozen=True)
-class ModelFile:
+class ModelFile(Generic[Kind]):
     name: str
     graph: onnx.ModelProto
-    metadata: Metadata
+    metadata: Kind
 
     @classmethod
-    def load(cls, model: str | Path) -> "ModelFile":
-        """Open a shipped model by name, or a file."""
+    def load(cls, model: str | Path, kind: type[Kind]) -> "ModelFile[Kind]":
+        """Open a shipped model by name, or a file. The kind `Metadata` takes any task."""
         names = shipped.names(shipped.MODELS, ".onnx")
         path = shipped.MODELS / f"{model}.onnx" if model in names else Path(model)
         if not path.is_file():
@@ -93,12 +112,14 @@ class ModelFile:
             graph = onnx.load_model_from_string(path.read_bytes())
             entries = {entry.key: entry.value for entry in graph.metadata_props}
             content = json.loads(entries[_METADATA_KEY])
-            version = int(content["format_version"])
+            version, task = int(content["format_version"]), content["task"]
         except (DecodeError, KeyError, TypeError, ValueError):
             raise RowsightError(f"{path}: damaged, or not a Rowsight model file") from None
         if version > FORMAT_VERSION:
             raise RowsightError(f"{path}: model format {version} needs a newer Rowsight")
-        return cls(path.stem, graph, validate(Metadata, content, path))
+        if kind is not Metadata and task != (wanted := kind.model_fields["task"].default):
+            raise RowsightError(f"{model}: a model for {task}, where one for {wanted} is needed")
+        return cls(path.stem, graph, validate(kind, content, path))
 
     @property
     def digest(self) -> str:

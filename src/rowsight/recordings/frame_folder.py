@@ -1,6 +1,5 @@
 """Folders of frames: Rowsight's own layout, CWFID, Sugar Beets 2016 and BoniRob drives."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from rowsight.camera.bands import Band, size_wh
 from rowsight.classes import CROP, SOIL, WEED
 from rowsight.errors import RowsightError
+from rowsight.files import file_digest
 from rowsight.recordings.images import list_images, read_image
 from rowsight.recordings.labels import OWN_IDS, LabelMap, read_labels
 
@@ -56,7 +56,7 @@ class FrameFiles:
 
     def digest(self) -> str:
         """Identifies the image, under any name."""
-        return hashlib.sha256(self.rgb.read_bytes()).hexdigest()[:12]
+        return file_digest(self.rgb)
 
     def read(self, bands: Sequence[Band]) -> tuple[np.ndarray, np.ndarray | None]:
         """The RGB image and, if `bands` has it, the NIR image."""

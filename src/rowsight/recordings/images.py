@@ -24,6 +24,11 @@ def list_images(folder: Path) -> list[Path]:
     return sorted(p for p in paths if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
 
 
+def photos_in(folder: Path) -> list[Path]:
+    """Those in a folder or, if it has none, in its `images/` or `rgb/`."""
+    return next(filter(None, (list_images(folder / sub) for sub in (".", "images", "rgb"))), [])
+
+
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
     """Read the header alone, refusing what is no image or too large."""

@@ -28,5 +28,13 @@ class Recording(Protocol):
         """The messages for each role, such as `rgb` or `odometry`, in order of arrival."""
 
 
+class Graph(Recording, Protocol):
+    """A recording that, once it is being read, can say what it holds."""
+
+    types: dict[str, str]
+    qos: dict[str, str]
+    """Both by topic."""
+
+
 def describe_qos(*, reliable: bool, latched: bool) -> str:
     return ("reliable" if reliable else "best effort") + ", transient local" * latched

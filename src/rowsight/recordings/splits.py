@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from pydantic import RootModel
 
@@ -14,6 +15,16 @@ SPLITS = ("train", "val", "test")
 _SPLIT_FILE = "train_test_split.yaml"
 
 log = logging.getLogger(__name__)
+
+
+class _Files(Protocol):
+    @property
+    def rgb(self) -> Path: ...
+
+    def digest(self) -> str: ...
+
+
+Files = TypeVar("Files", bound=_Files)
 
 
 def find_splits(folder: Path, label_map: LabelMap | None = None) -> dict[str, list[FrameFiles]]:
@@ -34,7 +45,12 @@ def held_out_frames(
     folder: Path, split: str | None = None, label_map: LabelMap | None = None
 ) -> tuple[str, list[FrameFiles]]:
     """One split and its name: by default `test`, else `val`, else `all` frames."""
-    splits = find_splits(folder, label_map)
+    return pick_split(folder, find_splits(folder, label_map), split)
+
+
+def pick_split(
+    folder: Path, splits: dict[str, list[Files]], split: str | None
+) -> tuple[str, list[Files]]:
     split = split or next((name for name in ("test", "val") if name in splits), "all")
     splits["all"] = list({f.rgb: f for part in splits.values() for f in part}.values())
     if not splits.get(split):
@@ -42,7 +58,21 @@ def held_out_frames(
     return split, splits[split]
 
 
-def without_leaks(train: list[FrameFiles], held_out: list[FrameFiles]) -> list[FrameFiles]:
+def for_training(
+    folder: Path, splits: dict[str, list[Files]], validation_share: float
+) -> tuple[list[Files], list[Files]]:
+    """Training and validation frames. The test split is read only to find leaks."""
+    frames, validation = splits.get("train") or splits.get("all", []), splits.get("val", [])
+    frames = without_leaks(frames, splits.get("test", []))
+    if not validation and (count := int(len(frames) * validation_share)):
+        # The last frames, since neighbours in a drive show the same plants.
+        frames, validation = frames[:-count], frames[-count:]
+    if not (frames := without_leaks(frames, validation)):
+        raise RowsightError(f"{folder}: no frames to train on")
+    return frames, validation
+
+
+def without_leaks(train: list[Files], held_out: list[Files]) -> list[Files]:
     """Drop, and name, each training image that is also held out."""
     twins = {frame.digest(): frame for frame in held_out}
     kept = []

@@ -1,5 +1,6 @@
 """Results as text for the terminal."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,10 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 def tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{n} {name.replace('_', ' ')}" for name, n in counts.items() if n) or "none"
+
+
+def latency_text(latency: dict[str, Any]) -> str:
+    return f"median {latency['median']:.1f} ms, p99 {latency['p99']:.1f} ms, {latency['measured']}"
 
 
 def scores_table(scores: dict[str, Any]) -> str:
@@ -36,9 +41,7 @@ def run_facts(summary: dict[str, Any]) -> dict[str, str]:
     if summary["strikes"]:
         facts["Point tool"] = f"{summary['strikes']} strikes"
     if latency := summary["latency_ms"]:
-        facts["Latency"] = (
-            f"median {latency['median']:.1f} ms, p99 {latency['p99']:.1f} ms, {latency['measured']}"
-        )
+        facts["Latency"] = latency_text(latency)
     if (bridge := summary.get("bridge")) and bridge["edges"]:
         facts["Valve bridge"] = (
             f"{bridge['edges']} edges sent late by: median {bridge['edge_late_ms_median']:.2f} ms, "
@@ -63,10 +66,12 @@ def run_facts(summary: dict[str, Any]) -> dict[str, str]:
     return facts
 
 
-def run_summary(summary: dict[str, Any], out: Path) -> str:
-    rows = [*run_facts(summary).items(), *(("Warning", text) for text in summary["warnings"])]
+def run_summary(
+    summary: dict[str, Any], out: Path, facts: Callable[[Any], dict[str, str]] = run_facts
+) -> str:
+    rows = [*facts(summary).items(), *(("Warning", text) for text in summary["warnings"])]
     return "\n".join(
-        f"{name:<16} {text}" for name, text in [*rows, ("Report", out / "report.html")]
+        f"{name:<17} {text}" for name, text in [*rows, ("Report", out / "report.html")]
     )
 
 

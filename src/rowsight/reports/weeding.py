@@ -2,14 +2,11 @@
 
 import csv
 import math
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from rowsight.files import atomic, write_json
 from rowsight.motion import SECOND, Pose
@@ -19,6 +16,7 @@ from rowsight.recordings.images import encode_image
 from rowsight.reports import gis
 from rowsight.reports.field_map import COLOURS, FieldMap
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
+from rowsight.reports.pages import write_page
 from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
 from rowsight.reports.text import run_facts
@@ -149,7 +147,7 @@ class RunRecord:
             "warnings": warnings,
         }
         write_json(self._files["summary.json"], summary)
-        self._files["report.html"].write_text(self._page(summary, latencies), encoding="utf-8")
+        self._write_page(summary, latencies)
         return summary
 
     def _paint(self) -> None:
@@ -167,11 +165,11 @@ class RunRecord:
             self._field.paint(ground)
             self._painted = ground, pose
 
-    def _page(self, summary: dict[str, Any], latencies: Latencies | None) -> str:
+    def _write_page(self, summary: dict[str, Any], latencies: Latencies | None) -> None:
         strips = self._field.strips() if self._field else []
-        pages = jinja2.Environment(loader=jinja2.PackageLoader("rowsight.reports"), autoescape=True)
-        pages.filters["base64"] = lambda data: b64encode(data).decode()
-        return pages.get_template("weeding.html").render(
+        write_page(
+            self._files["report.html"],
+            "weeding.html",
             summary=summary,
             facts=run_facts(summary),
             colours=COLOURS,

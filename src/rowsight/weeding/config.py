@@ -1,16 +1,15 @@
 """The config file of a weeding machine."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import Field, PlainValidator, ValidationInfo, field_validator
+from pydantic import Field, PlainValidator, field_validator
 
-from rowsight import shipped
 from rowsight.actuators.settings import ValveSettings
 from rowsight.camera.settings import CameraSettings
+from rowsight.config_file import MachineConfig
 from rowsight.errors import RowsightError
-from rowsight.inference.session import InferenceSettings
-from rowsight.settings import RelativePath, Section, beside_the_file, read_yaml, validate
+from rowsight.settings import RelativePath, Section
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
 from rowsight.weeding.tool_settings import BoomSettings, Calibration, PointToolSettings, Tolerances
 from rowsight.weeding.zones import Zones, read_zones
@@ -74,8 +73,9 @@ class ReplaySettings(Section):
     )
 
 
-class WeedingConfig(Section):
-    format_version: Literal[1] = Field(1, description="The version of this format.")
+class WeedingConfig(MachineConfig):
+    MODES = (NO_MODEL,)
+
     crop: str = Field(description="What grows here, as the model names it; `none` for fallow.")
     model: str = Field(description="A shipped model, a model file, or `vegetation`.")
     acknowledge_model: str | None = Field(
@@ -93,28 +93,13 @@ class WeedingConfig(Section):
     tolerances: Tolerances = Field(default_factory=Tolerances)
     odometry: OdometrySettings = Field(default_factory=OdometrySettings)
     map: MapSettings = Field(default_factory=MapSettings)
-    inference: InferenceSettings = Field(default_factory=InferenceSettings)
     output: OutputSettings = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
     replay: ReplaySettings = Field(default_factory=ReplaySettings)
-
-    @field_validator("model")
-    @classmethod
-    def _locate_model(cls, model: str, info: ValidationInfo) -> str:
-        is_name = model == NO_MODEL or model in shipped.names(shipped.MODELS, ".onnx")
-        return model if is_name else str(beside_the_file(Path(model), info))
 
     @field_validator("gnss", mode="before")
     @classmethod
     def _take_a_bare_heading(cls, given: object) -> object:
         return {} if given is None else given
-
-    @classmethod
-    def load(cls, path: str | Path, model: str | None = None) -> "WeedingConfig":
-        """Read a file, or a shipped config by name. `model` replaces the one that it names."""
-        if not Path(path).is_file() and str(path) in shipped.names(shipped.CONFIGS, ".yaml"):
-            path = shipped.CONFIGS / f"{path}.yaml"
-        config = validate(cls, read_yaml(Path(path)), Path(path))
-        return config.model_copy(update={"model": model}) if model else config
 
     def load_segmenter(self) -> Segmenter:
         """The model, unless it is for another crop or needs a camera that is not there."""

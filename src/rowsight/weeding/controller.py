@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rowsight.motion import MILLISECOND, SECOND, Pose, PoseHistory, as_xy, is_jump
+from rowsight.motion import MILLISECOND, SECOND, Now, Pose, PoseHistory, as_xy, is_jump
 from rowsight.weeding.boom import Boom
 from rowsight.weeding.config import WeedingConfig
-from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Now, Observation, Stop
+from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Observation, Stop
 from rowsight.weeding.georeference import Placement
 from rowsight.weeding.ground_map import Dose, GroundMap
 from rowsight.weeding.interlock import Interlock

@@ -10,7 +10,8 @@ from typing import get_args
 import numpy as np
 
 from rowsight.errors import RowsightError
-from rowsight.weeding.events import Event, Now, Observation
+from rowsight.motion import Now
+from rowsight.weeding.events import Event, Observation
 
 SUFFIX = ".jsonl"
 FORMAT_VERSION = 2

@@ -2,20 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from rowsight.motion import MILLISECOND, Pose, grid_transform, transform_points
 
 TICK_NS = 25 * MILLISECOND
-
-
-class Now(NamedTuple):
-    """Stamps and commands are in ROS time; watchdogs also use a clock that never stops."""
-
-    ros_ns: int
-    steady_ns: int
 
 
 @dataclass(frozen=True)

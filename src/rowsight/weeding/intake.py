@@ -7,6 +7,7 @@ from typing import Any
 
 from rowsight.camera import static_transforms
 from rowsight.camera.calibration import Intrinsics
+from rowsight.camera.decoding import IMAGE_TYPES
 from rowsight.camera.ground import Mount
 from rowsight.camera.pairing import Pairer
 from rowsight.errors import RowsightError
@@ -16,7 +17,6 @@ from rowsight.recordings.recording import Input
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import EmergencyStop, Fix
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE, ODOMETRY_TYPE = "sensor_msgs/msg/CameraInfo", "nav_msgs/msg/Odometry"
 
 _OTHER_CLOCK_NS = 2 * SECOND

@@ -3,9 +3,8 @@
 import statistics
 from collections import deque
 
-from rowsight.motion import MILLISECOND, SECOND
+from rowsight.motion import MILLISECOND, SECOND, Now
 from rowsight.weeding.config import WeedingConfig
-from rowsight.weeding.events import Now
 from rowsight.weeding.schedule import State
 
 PATIENCE_NS = 10 * SECOND  # how long an armed machine waits for its inputs to start

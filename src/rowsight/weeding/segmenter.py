@@ -17,7 +17,7 @@ import numpy as np
 
 from rowsight.camera.bands import MAX_PIXELS, Band, resample, size_wh, split_bands
 from rowsight.errors import RowsightError
-from rowsight.inference.model_file import ModelFile
+from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight.inference.session import InferenceSettings, Session
 from rowsight.settings import validate
 
@@ -64,7 +64,7 @@ class Segmenter(ABC):
         _keep_frame_buffers()
         if model == NO_MODEL:
             return VegetationSegmenter()
-        return NetworkSegmenter(ModelFile.load(model), inference)
+        return NetworkSegmenter(ModelFile.load(model, SegmenterMetadata), inference)
 
     @abstractmethod
     def bands_read(self, offered: Sequence[Band]) -> tuple[Band, ...]:
@@ -85,7 +85,7 @@ class Segmenter(ABC):
 
 
 class NetworkSegmenter(Segmenter):
-    def __init__(self, model: ModelFile, settings: InferenceSettings) -> None:
+    def __init__(self, model: ModelFile[SegmenterMetadata], settings: InferenceSettings) -> None:
         self.metadata = model.metadata
         self._session = Session(model, settings)
         self.name, self.runtime = model.name, str(self._session)

@@ -10,7 +10,7 @@ import torch
 from rowsight.camera.bands import split_bands
 from rowsight.classes import CLASS_NAMES
 from rowsight.errors import RowsightError
-from rowsight.inference.model_file import KnownAnswer, Metadata, ModelFile
+from rowsight.inference.model_file import KnownAnswer, ModelFile, SegmenterMetadata
 from rowsight.inference.precision import derive
 from rowsight.inference.runtimes import compile_onnxruntime
 from rowsight.inference.session import InferenceSettings, Session
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 def export(
     network: SegmenterNetwork, frames: Sequence[FrameFiles], name: str, **described: Any
-) -> ModelFile:
+) -> ModelFile[SegmenterMetadata]:
     """`frames` calibrate INT8; `described` is the metadata that the network does not hold."""
     frames = frames[:: -(-len(frames) // _CALIBRATION_FRAMES)]
     images = [frame.read(network.bands) for frame in frames]
@@ -43,7 +43,7 @@ def export(
     graph = to_graph(network, inputs[0])
     with torch.no_grad():
         expected = network(torch.from_numpy(inputs[0])).numpy()
-    metadata = Metadata(
+    metadata = SegmenterMetadata(
         classes=CLASS_NAMES,
         architecture=ARCHITECTURE,
         bands=network.bands,
@@ -71,7 +71,9 @@ def export(
     return model
 
 
-def _int8_agreement(model: ModelFile, images: list[tuple[np.ndarray, Any]]) -> float:
+def _int8_agreement(
+    model: ModelFile[SegmenterMetadata], images: list[tuple[np.ndarray, Any]]
+) -> float:
     exact = NetworkSegmenter(model, InferenceSettings(precision="float32"))
     try:
         quick = NetworkSegmenter(model, InferenceSettings(precision="int8"))
@@ -84,7 +86,9 @@ def _int8_agreement(model: ModelFile, images: list[tuple[np.ndarray, Any]]) -> f
     return confusion.scores()["miou"]
 
 
-def _steadiest_answer(model: ModelFile, network: SegmenterNetwork) -> KnownAnswer:
+def _steadiest_answer(
+    model: ModelFile[SegmenterMetadata], network: SegmenterNetwork
+) -> KnownAnswer:
     """Of several test cards, the one whose answer INT8 changes least."""
     answers = [_known_answer(network, seed) for seed in range(_TEST_CARDS)]
     in_int8 = compile_onnxruntime(derive(model, "int8", answers[0].input_shape), threads=1)

@@ -4,32 +4,24 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import timm
 import torch
 from torch import nn
 from torch.nn import functional
 
 from rowsight.camera.bands import Band
 from rowsight.classes import CROP, SOIL, WEED
-from rowsight.errors import RowsightError
 from rowsight.recordings.frame_folder import UNCLASSED_PLANT
 from rowsight.weeding.segmenter import index_offset
+from rowsight_training.backbone import STAGE_CHANNELS, conv_block, encoder
 
 ARCHITECTURE = "mobilenetv4-small-index"
 INPUT_MULTIPLE = 16
 
-_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-_STAGE_CHANNELS = (32, 64, 96)  # the next stage costs time and adds no accuracy
 _MAX_NORM_SCALE = 3.0
 _STEM_CHANNELS = _DECODER_CHANNELS = 16  # these layers see the most pixels; 32 adds no accuracy
 _THRESHOLD_SPAN = 2.0  # levels of the plant index for one unit of the network's output
 _SHARPNESS = 0.8  # logits for one level of the plant index
 _INDEX_PACE = 4.0  # how much faster than the network the index's weights learn
-
-
-def _conv(inputs: int, outputs: int, kernel: int, groups: int = 1) -> nn.Sequential:
-    conv = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False)
-    return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
 @torch.no_grad()
@@ -62,22 +54,17 @@ class SegmenterNetwork(nn.Module):
     def __init__(self, bands: Sequence[Band], *, pretrained: bool) -> None:
         super().__init__()
         self.bands = tuple(bands)
-        try:
-            backbone = timm.create_model(_BACKBONE, pretrained=pretrained, in_chans=len(bands))
-        except OSError as error:
-            raise RowsightError(
-                f"cannot download timm/{_BACKBONE} ({error}); --from a shipped model needs none"
-            ) from None
+        self.stem, self.stages = encoder(len(bands), pretrained=pretrained)
         self.register_buffer("mean", torch.zeros(len(bands), 1, 1))
         self.register_buffer("gain", torch.ones(len(bands), 1, 1))
-        self.stem = nn.Sequential(*map(backbone.get_submodule, ("conv_stem", "bn1")))
-        self.stages = nn.ModuleList(backbone.get_submodule("blocks").children())[:3]
         _narrow(self.stem[0], self.stem[1], self.stages.get_submodule("0.0.conv"))
         _tame_outliers(self.stages[-1])
         width = _DECODER_CHANNELS
-        self.laterals = nn.ModuleList(_conv(channels, width, 1) for channels in _STAGE_CHANNELS)
-        finest = nn.Sequential(_conv(width, width, 3, groups=width), _conv(width, width, 1))
-        self.mixers = nn.ModuleList([finest, _conv(width, width, 3)])
+        self.laterals = nn.ModuleList(conv_block(channels, width, 1) for channels in STAGE_CHANNELS)
+        finest = nn.Sequential(
+            conv_block(width, width, 3, groups=width), conv_block(width, width, 1)
+        )
+        self.mixers = nn.ModuleList([finest, conv_block(width, width, 3)])
         self.head = nn.Conv2d(width, 2, 1)
 
         # Red and NIR tell plant from soil by themselves, and each further band costs a pass.

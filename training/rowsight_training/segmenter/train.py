@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 from tqdm import tqdm
 
 from rowsight.camera.bands import Band
 from rowsight.classes import CROP, WEED
 from rowsight.errors import RowsightError
 from rowsight.evaluation import score
-from rowsight.inference.model_file import ModelFile, TrainingData
+from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight.inference.session import InferenceSettings
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
-from rowsight.recordings.splits import find_splits, without_leaks
+from rowsight.recordings.splits import find_splits, for_training
 from rowsight.weeding.segmenter import NetworkSegmenter
-from rowsight_training.loop import Run, fit
+from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
 from rowsight_training.onnx_weights import load_folded, weights_of
+from rowsight_training.provenance import provenance
 from rowsight_training.segmenter.export import export
 from rowsight_training.segmenter.network import ARCHITECTURE, SegmenterNetwork
 from rowsight_training.segmenter.samples import PatchSampler
@@ -57,8 +57,9 @@ class Recipe:
 
 def train(recipe: Recipe) -> dict[str, Any] | None:
     """Train, write the model file and return its scores (None in all but the main process)."""
-    source = ModelFile.load(recipe.source) if recipe.source else None
-    frames, validation = _split(recipe)
+    source = ModelFile.load(recipe.source, SegmenterMetadata) if recipe.source else None
+    splits = find_splits(recipe.data, recipe.label_map)
+    frames, validation = for_training(recipe.data, splits, recipe.validation)
     offered = min((frame.bands for frame in frames), key=len)
     wanted = source.metadata.bands if source else max((frame.bands for frame in frames), key=len)
     bands = recipe.bands or (tuple(b for b in wanted if b in offered) if source else wanted)
@@ -69,7 +70,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     sampler = PatchSampler(frames, bands, scale)
     rng = np.random.default_rng(recipe.seed)
     patches = torch.tensor(np.stack([sampler(n, rng)[0] for n in range(_STATISTICS_PATCHES)]))
-    checkpoint = recipe.out.with_name(recipe.out.name + ".checkpoint")
+    checkpoint = checkpoint_of(recipe.out)
     network = SegmenterNetwork(bands, pretrained=not source and not checkpoint.exists())
     deviation, mean = torch.std_mean(patches.float(), dim=(0, 2, 3))
     network.mean[:, 0, 0], network.gain[:, 0, 0] = mean, 1 / (2 * deviation + 1)
@@ -80,9 +81,10 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     identity = hashlib.sha256(repr((digests, bands, scale, recipe.label_map)).encode()).hexdigest()
     limits = (recipe.minutes, recipe.steps)
     run = Run(checkpoint, *limits, recipe.seed, _BATCH_SIZE, _LEARNING_RATE, recipe.resume)
-    if not fit(_Objective(network), sampler, run, identity):
+    if not fit(LossOf(network), sampler, run, identity):
         return None
 
+    credit = recipe.credit or f"{len(digests)} frames of {recipe.data.resolve().name}"
     network.lean_towards_crop(recipe.caution)
     model = export(
         network,
@@ -92,7 +94,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
         starter=recipe.starter,
         input_scale=scale,
         px_per_mm=recipe.px_per_mm,
-        training_data=_provenance(recipe, source, digests),
+        training_data=provenance(credit, recipe.licence, digests, source),
     )
     if validation:
         segmenter = NetworkSegmenter(model, InferenceSettings())
@@ -100,28 +102,6 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     model.save(recipe.out)
     checkpoint.unlink()
     return {"crop": model.metadata.crop, "bands": bands} | model.metadata.scores
-
-
-class _Objective(nn.Module):
-    def __init__(self, network: SegmenterNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, *batch: torch.Tensor) -> torch.Tensor:
-        return self.network.loss(*batch)
-
-
-def _split(recipe: Recipe) -> tuple[list[FrameFiles], list[FrameFiles]]:
-    """Training and validation frames. The test split is read only to find leaks."""
-    splits = find_splits(recipe.data, recipe.label_map)
-    frames, validation = splits.get("train") or splits.get("all", []), splits.get("val", [])
-    frames = without_leaks(frames, splits.get("test", []))
-    if not validation and (count := int(len(frames) * recipe.validation)):
-        # The last frames, since neighbours in a drive show the same plants.
-        frames, validation = frames[:-count], frames[-count:]
-    if not (frames := without_leaks(frames, validation)):
-        raise RowsightError(f"{recipe.data}: no frames to train on")
-    return frames, validation
 
 
 def _check_frames(
@@ -138,7 +118,7 @@ def _check_frames(
         raise RowsightError(f"{data}: the labels have no {names}; is --label-map needed?")
 
 
-def _inherited_scale(source: ModelFile | None, px_per_mm: float | None) -> float:
+def _inherited_scale(source: ModelFile[SegmenterMetadata] | None, px_per_mm: float | None) -> float:
     """Show the network plants at the size that it knows, where both resolutions are known."""
     if source is None:
         return _DEFAULT_SCALE
@@ -147,7 +127,9 @@ def _inherited_scale(source: ModelFile | None, px_per_mm: float | None) -> float
     return min(known.input_scale * ratio, 1)
 
 
-def start_from(source: ModelFile, network: SegmenterNetwork, patches: torch.Tensor) -> None:
+def start_from(
+    source: ModelFile[SegmenterMetadata], network: SegmenterNetwork, patches: torch.Tensor
+) -> None:
     """Load a model file's weights. A band that it lacks starts with no influence."""
     if source.metadata.architecture != ARCHITECTURE:
         raise RowsightError(f"{source.name}: cannot train a '{source.metadata.architecture}'")
@@ -162,16 +144,3 @@ def start_from(source: ModelFile, network: SegmenterNetwork, patches: torch.Tens
     network.mean.copy_(weights["mean"])
     network.fix_index_for_export()
     load_folded(network, weights, patches)
-
-
-def _provenance(recipe: Recipe, source: ModelFile | None, digests: tuple[str, ...]) -> TrainingData:
-    """A model carries the terms of the model that it started from, too."""
-    description = recipe.credit or f"{len(digests)} frames of {recipe.data.resolve().name}"
-    if source is None:
-        return TrainingData(description=description, licence=recipe.licence, frame_digests=digests)
-    earlier = source.metadata.training_data
-    return TrainingData(
-        description=f"{description}; from '{source.name}' ({earlier.description})",
-        licence=f"{recipe.licence}; from '{source.name}' ({earlier.licence})",
-        frame_digests=tuple(dict.fromkeys(digests + earlier.frame_digests)),
-    )

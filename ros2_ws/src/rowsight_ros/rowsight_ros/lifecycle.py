@@ -6,23 +6,25 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Generic
 
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.utilities import remove_ros_args
 
+from rowsight.config_file import Config
 from rowsight.errors import RowsightError
-from rowsight.weeding.config import WeedingConfig
 from rowsight_ros.executor import executing, ros
 
 _SWITCH_INTERVAL_S = 0.0005  # a step often lets go of the interpreter, and may wait this long
 
 
-class MachineNode(LifecycleNode):
+class MachineNode(LifecycleNode, Generic[Config]):
     """Configuring reads the config. What `start` puts on `running` ends with the active state."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, kind: type[Config]) -> None:
         super().__init__(name)
+        self._kind = kind
         self.declare_parameter("config", "")
         self.running = ExitStack()
 
@@ -30,10 +32,14 @@ class MachineNode(LifecycleNode):
         if not (path := self.get_parameter("config").value):
             raise RowsightError("set the 'config' parameter to the machine's config file")
         model = self.get_parameter("model").value if self.has_parameter("model") else None
-        self.config = WeedingConfig.load(path, model)
+        self.config: Config = self._kind.load(path, model)
 
     def start(self) -> None:
         """Each node has its own."""
+
+    def fix_the_clock(self) -> None:
+        """For a bridge, which decides once whether it may reach hardware."""
+        self.add_on_set_parameters_callback(_refuse_a_new_clock)
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         return self._attempt(self.load)
@@ -55,6 +61,13 @@ class MachineNode(LifecycleNode):
             self.get_logger().error(str(error) if isinstance(error, RowsightError) else repr(error))
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
+
+
+def _refuse_a_new_clock(parameters: list[Any]) -> SetParametersResult:
+    changes = any(parameter.name == "use_sim_time" for parameter in parameters)
+    return SetParametersResult(
+        successful=not changes, reason="use_sim_time is fixed at start-up" * changes
+    )
 
 
 def run(parser: argparse.ArgumentParser, make: Callable[[argparse.Namespace], MachineNode]) -> int:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rowsight.motion import Now
 from rowsight.reports.gis import GisMaps, mend_maps
 from rowsight.weeding import event_log
 from rowsight.weeding.controller import Step
-from rowsight.weeding.events import Event, Now
+from rowsight.weeding.events import Event
 from rowsight.weeding.georeference import utm_epsg, utm_projection
 from rowsight_ros.workers import Recorder
 

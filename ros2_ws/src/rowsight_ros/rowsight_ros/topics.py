@@ -10,8 +10,8 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from rowsight.motion import Now
 from rowsight.recordings.messages import build, serialize
-from rowsight.weeding.events import Now
 
 
 class Topic(NamedTuple):

@@ -4,29 +4,28 @@ import argparse
 import sys
 from typing import Any
 
-from rcl_interfaces.msg import SetParametersResult
-
 from rowsight.actuators.gate import Gate
 from rowsight.cli.options import add_dry_run
 from rowsight.motion import MILLISECOND, SECOND
 from rowsight.recordings import messages
 from rowsight.valves import is_dry_run, open_valves
+from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import TICK_NS
 from rowsight.weeding.outputs import read_commands
 from rowsight_ros import diagnostics, topics
 from rowsight_ros.lifecycle import MachineNode, run
 
 
-class ValveNode(MachineNode):
+class ValveNode(MachineNode[WeedingConfig]):
     """Activating opens the bus, and deactivating closes every valve."""
 
     def __init__(self, *, dry_run: bool) -> None:
-        super().__init__("valves")
+        super().__init__("valves", WeedingConfig)
         self._asked_dry_run = dry_run
         outputs = {"status": topics.VALVE_STATUS, "diagnostics": topics.DIAGNOSTICS}
         self._outputs = topics.Publishers(self, outputs)
         self._diagnostics = diagnostics.Diagnostics(self, self._outputs)
-        self.add_on_set_parameters_callback(_refuse_a_new_clock)
+        self.fix_the_clock()
 
     def start(self) -> None:
         sim_time, boom = self.get_parameter("use_sim_time").value, self.config.boom
@@ -69,13 +68,6 @@ class ValveNode(MachineNode):
             "edges": self._driver.lateness_ms.count,
         } | {f"edge_late_ms_{name}": value for name, value in self._driver.timing().items()}
         self._diagnostics.report([fault], values, stopped=bool(fault))
-
-
-def _refuse_a_new_clock(parameters: list[Any]) -> SetParametersResult:
-    changes = any(parameter.name == "use_sim_time" for parameter in parameters)
-    return SetParametersResult(
-        successful=not changes, reason="use_sim_time is fixed at start-up" * changes
-    )
 
 
 def main() -> int:

@@ -6,17 +6,18 @@ from typing import Any
 
 from std_srvs.srv import SetBool
 
+from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import Arm
 from rowsight_ros.lifecycle import MachineNode, run
 from rowsight_ros.live_weeding import OUTPUTS, LiveWeeding
 from rowsight_ros.topics import Publishers
 
 
-class WeedingNode(MachineNode):
+class WeedingNode(MachineNode[WeedingConfig]):
     """Configuring loads the model. Activating starts an empty map, disarmed."""
 
     def __init__(self) -> None:
-        super().__init__("weeding")
+        super().__init__("weeding", WeedingConfig)
         self.declare_parameter("model", "")
         self._outputs = Publishers(self, OUTPUTS)
         self._live: LiveWeeding | None = None

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rowsight.camera.ground import GroundProjection
+from rowsight.findings import Finding
 from rowsight.motion import Pose
-from rowsight.weeding.checks.finding import Finding
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.margins import Margins
 from rowsight.weeding.segmenter import NetworkSegmenter, Segmenter

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,10 +11,10 @@ import numpy as np
 from rowsight.camera.decoding import ImageDecoder
 from rowsight.camera.quality import MIN_SHARPNESS, Exposure, sharpness
 from rowsight.errors import RowsightError
+from rowsight.findings import Finding
 from rowsight.motion import MILLISECOND, SECOND, Pose, is_jump
 from rowsight.recordings.messages import stamp_ns
-from rowsight.recordings.recording import Recording
-from rowsight.weeding.checks.finding import Finding
+from rowsight.recordings.recording import Graph
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import EmergencyStop
 from rowsight.weeding.intake import FramePair, Intake
@@ -24,14 +24,6 @@ _SENSORS = ("rgb", "nir")
 _SAMPLES = 8
 _MIN_ODOMETRY_HZ = 19
 _DIM_LEVEL, _MAX_SATURATED = 30, 0.02
-
-
-class Graph(Recording, Protocol):
-    """A recording that, once it is being read, can say what it holds."""
-
-    types: dict[str, str]
-    qos: dict[str, str]
-    """Both by topic."""
 
 
 class Streams:

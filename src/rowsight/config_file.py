@@ -1,0 +1,53 @@
+"""What the config files of all machines share."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeVar
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from rowsight import shipped
+from rowsight.errors import RowsightError
+from rowsight.inference.session import InferenceSettings
+from rowsight.settings import Section, beside_the_file, read_yaml, validate
+
+Config = TypeVar("Config", bound="MachineConfig")
+
+
+def _locate(path: str | Path) -> Path:
+    is_shipped = not Path(path).is_file() and str(path) in shipped.names(shipped.CONFIGS, ".yaml")
+    return shipped.CONFIGS / f"{path}.yaml" if is_shipped else Path(path)
+
+
+def _job(content: Any) -> Literal["weeding", "trays"]:
+    return (
+        "trays" if isinstance(content, dict) and content.keys() & {"tray", "hands"} else "weeding"
+    )
+
+
+def job_of(path: str | Path) -> Literal["weeding", "trays"]:
+    """A config with a tray or hands is a transplanter's."""
+    return _job(read_yaml(_locate(path)))
+
+
+class MachineConfig(Section):
+    MODES: ClassVar[tuple[str, ...]]
+    """What `model` may name besides a model."""
+
+    format_version: Literal[1] = Field(1, description="The version of this format.")
+    model: str
+    inference: InferenceSettings = Field(default_factory=InferenceSettings)
+
+    @field_validator("model")
+    @classmethod
+    def _locate_model(cls, model: str, info: ValidationInfo) -> str:
+        is_name = model in (*cls.MODES, *shipped.names(shipped.MODELS, ".onnx"))
+        return model if is_name else str(beside_the_file(Path(model), info))
+
+    @classmethod
+    def load(cls: type[Config], path: str | Path, model: str | None = None) -> Config:
+        """Read a file, or a shipped config by name. `model` replaces the one that it names."""
+        content = read_yaml(path := _locate(path))
+        if content and (job := _job(content)) != (wanted := _job(cls.model_fields)):
+            raise RowsightError(f"{path}: a config for {job}, where one for {wanted} is needed")
+        config = validate(cls, content, path)
+        return config.model_copy(update={"model": model}) if model else config

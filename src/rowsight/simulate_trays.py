@@ -1,0 +1,81 @@
+"""`rowsight simulate trays`: simulated trays through the pipeline, scored against their truth."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rowsight.errors import RowsightError
+from rowsight.files import atomic
+from rowsight.recordings.bags import BagWriter, check_replaceable, write_bag
+from rowsight.recordings.images import write_image
+from rowsight.recordings.recording import Input, Received
+from rowsight.replay_trays import TrayPlayer
+from rowsight.reports.trays import record_trays
+from rowsight.simulation.trays.belt import Batch, Belt
+from rowsight.trays.config import TrayConfig
+from rowsight.trays.grades import HEALTHY, names_of
+from rowsight.trays.perception import Sighting
+from rowsight.trays.scores import CellScores
+
+RIVALS = ("seedling-cyclegan", "green")
+
+
+def simulate_trays(
+    config: TrayConfig,
+    batch: Batch,
+    out: Path,
+    rivals: Sequence[str] = RIVALS,
+    *,
+    bag: bool = False,
+    photos: bool = False,
+) -> dict[str, Any]:
+    """The rivals grade the same photos on the same grids. Returns the summary."""
+    others = {model: config.load_grader(model) for model in rivals if model != config.model}
+    scores = {model: CellScores() for model in (config.model, *others)}
+    canopy: list[float] = []
+    if photos and (out / "photos").exists():
+        raise RowsightError(f"{out / 'photos'}: in the way; move it, or use another --out")
+    with ExitStack() as stack:
+        record = stack.enter_context(record_trays(out, config.records_folder))
+        folder = stack.enter_context(atomic(out / "photos")) if photos else None
+        belt = _RecordedBelt(config, batch)
+        if bag:
+            check_replaceable(out / "belt")
+            belt.write = stack.enter_context(
+                write_bag(stack.enter_context(atomic(out / "belt")), compress=True)
+            )
+
+        def on_photo(sighting: Sighting) -> None:
+            truth, own = belt.photo, sighting.grading
+            for model, score in scores.items():
+                if own is None:
+                    score.add_refused(truth.grades)
+                    continue
+                grading = others[model].decide(truth.rgb, own.grid) if model in others else own
+                score.add(truth.grades, grading.grades, grading.confidence)
+            wrong: Any = np.argwhere(own.pick != (truth.grades == HEALTHY)).tolist() if own else []
+            record.add_photo(sighting, f"(day {belt.day:.0f})", wrong)
+            canopy.append(truth.canopy)
+            if folder:
+                write_image(path := folder / f"tray_{len(canopy):05}.jpg", truth.rgb)
+                lines = (",".join(row) + "\n" for row in names_of(truth.grades))
+                path.with_suffix(".csv").write_text("".join(lines), encoding="utf-8")
+
+        facts = TrayPlayer(config, record, on_photo).play(belt)
+        models = {Path(model).stem: score.scores() for model, score in scores.items()}
+        return record.finish(
+            facts | {"simulated": {"canopy": round(np.mean(canopy), 3), "models": models}}
+        )
+
+
+class _RecordedBelt(Belt):
+    write: BagWriter | None = None
+
+    def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
+        for received in super().read(inputs):
+            if self.write:
+                self.write("/" + inputs[received.role].topic.lstrip("/"), *received[1:])
+            yield received

@@ -1,0 +1,1 @@
+"""Plug trays with known truth, and a transplanter that picks them."""

@@ -1,0 +1,43 @@
+"""From a camera's message to a tray's grades."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rowsight.camera.decoding import IMAGE_TYPES, BadImageError, ImageDecoder
+from rowsight.recordings.recording import Input
+from rowsight.trays.config import TrayConfig
+from rowsight.trays.events import Graded
+from rowsight.trays.finder import TrayError
+from rowsight.trays.grader import Grading, TrayGrader
+
+TRIGGER_TYPE = "rowsight_msgs/msg/TrayTrigger"
+
+
+class Sighting(NamedTuple):
+    graded: Graded
+    rgb: np.ndarray | None
+    grading: Grading | None = None
+
+
+class TrayPerception:
+    def __init__(self, config: TrayConfig, grader: TrayGrader) -> None:
+        self._tray, self.grader = config.tray, grader
+        self._decoder = ImageDecoder(colour=True, bits=config.camera.bits)
+        self.inputs = {
+            "rgb": Input(config.camera.topic, IMAGE_TYPES),
+            "trigger": Input(config.trigger_topic, (TRIGGER_TYPE,), required=False),
+            "taken": Input(config.taken_topic, (TRIGGER_TYPE,), required=False),
+        }
+
+    def observe(self, message: Any, tray_id: int, photo: int) -> Sighting:
+        rgb = None
+        try:
+            grading = self._tray.grade(self.grader, rgb := self._decoder.decode(message))
+        except (TrayError, BadImageError) as error:
+            cause = error.cause if isinstance(error, TrayError) else "bad_image"
+            return Sighting(Graded(tray_id, photo, None, cause, str(error)), rgb)
+        return Sighting(Graded(tray_id, photo, grading.grades), rgb, grading)
+
+    def warm_up(self) -> None:
+        self.grader.warm_up(self._tray.layout)

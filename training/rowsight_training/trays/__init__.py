@@ -1,0 +1,1 @@
+"""Training the tray grader, the CycleGAN labeller and the tray finder."""

@@ -1,0 +1,101 @@
+"""The CycleGAN that turns photos of trays into label images, and back."""
+
+import torch
+from torch import nn
+from torch.func import functional_call
+from torch.nn import functional
+
+RESIDUAL_BLOCKS = 9
+
+_CYCLE_WEIGHT = 10.0
+_LABEL_NOISE = 0.3  # so that a label image cannot smuggle its photo to the way back
+
+
+def _normed(layer: nn.Module, channels: int) -> list[nn.Module]:
+    return [layer, nn.InstanceNorm2d(channels)]
+
+
+def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
+    return _normed(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), outputs)
+
+
+class _Residual(nn.Sequential):
+    def __init__(self, channels: int) -> None:
+        super().__init__(*_conv(channels, channels), nn.ReLU(), *_conv(channels, channels))
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return features + super().forward(features)
+
+
+class Generator(nn.Module):
+    """Three convolutions, nine residual blocks, two deconvolutions and a 1x1 convolution."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        layers = [*_conv(3, width, 7), nn.ReLU()]
+        for channels in (width, 2 * width):
+            layers += [*_conv(channels, 2 * channels, stride=2), nn.ReLU()]
+        layers += [_Residual(4 * width) for _ in range(RESIDUAL_BLOCKS)]
+        for channels in (2 * width, width):
+            wider = nn.ConvTranspose2d(2 * channels, channels, 4, 2, 1, bias=False)
+            layers += [*_normed(wider, channels), nn.ReLU()]
+        self.layers = nn.Sequential(*layers, nn.Conv2d(width, 3, 1), nn.Tanh())
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        """The exported graph: uint8 RGB in and out, Nx3xHxW."""
+        return (self.layers(_signed(images)) * 127.5 + 128).floor().clamp(0, 255).to(torch.uint8)
+
+
+def discriminator(width: int) -> nn.Sequential:
+    """Seven convolutions that score each patch: 1 for real, 0 for generated."""
+    layers: list[nn.Module] = [nn.Conv2d(3, width, 4, 2, 1), nn.LeakyReLU(0.2)]
+    for before, after, stride in ((1, 2, 2), (2, 4, 2), (4, 8, 2), (8, 8, 1), (8, 8, 1)):
+        layers += [*_conv(before * width, after * width, stride=stride), nn.LeakyReLU(0.2)]
+    return nn.Sequential(*layers, nn.Conv2d(8 * width, 1, 3, padding=1))
+
+
+class CycleGan(nn.Module):
+    """Its forward pass gives one loss, in which each player's terms reach only its own weights."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.to_labels, self.to_photos = Generator(width), Generator(width)
+        self.label_judge, self.photo_judge = discriminator(width), discriminator(width)
+        for module in self.modules():
+            if isinstance(module, nn.Conv2d | nn.ConvTranspose2d):
+                nn.init.normal_(module.weight, std=0.02)
+
+    def forward(
+        self, photos: torch.Tensor, labels: torch.Tensor, guides: torch.Tensor, pull: torch.Tensor
+    ) -> torch.Tensor:
+        """`labels` belong to other photos. `pull` weighs the difference from `guides`."""
+        photos, labels, guides = _signed(photos), _signed(labels), _signed(guides)
+        made_labels, made_photos = (
+            self.to_labels.layers(photos),
+            self.to_photos.layers(_noisy(labels)),
+        )
+        cycle = functional.l1_loss(self.to_photos.layers(_noisy(made_labels)), photos)
+        cycle = cycle + functional.l1_loss(self.to_labels.layers(made_photos), labels)
+        guided = ((made_labels - guides).square().mean(dim=(1, 2, 3)) * pull).mean()
+        contests = _contest(self.label_judge, labels, made_labels)
+        return (
+            contests
+            + _contest(self.photo_judge, photos, made_photos)
+            + _CYCLE_WEIGHT * (cycle + guided)
+        )
+
+
+def _signed(images: torch.Tensor) -> torch.Tensor:
+    return images.float() / 127.5 - 1
+
+
+def _noisy(labels: torch.Tensor) -> torch.Tensor:
+    return labels + _LABEL_NOISE * torch.randn_like(labels)
+
+
+def _contest(judge: nn.Module, real: torch.Tensor, made: torch.Tensor) -> torch.Tensor:
+    """The least-squares adversarial loss of a generator and of its discriminator."""
+    frozen = {name: weight.detach() for name, weight in judge.named_parameters()}
+    fooling = (functional_call(judge, frozen, made) - 1).square().mean()
+    on_real, on_made = judge(torch.cat([real, made.detach()])).chunk(2)
+    return fooling + ((on_real - 1).square().mean() + on_made.square().mean()) / 2
