@@ -10,18 +10,18 @@ import pytest
 
 from helpers import iou
 from rowsight import RowsightError, Segmenter, shipped
-from rowsight.inference.model_file import ModelFile, SegmenterMetadata
+from rowsight.inference.model_file import Metadata, ModelFile, SegmenterMetadata
 
 
-@pytest.mark.parametrize("name", ["carrot", "sugar-beet"])
+@pytest.mark.parametrize("name", shipped.names(shipped.MODELS, ".onnx"))
 def test_shipped_models_are_plain_float_graphs(name):
-    model = ModelFile.load(name, SegmenterMetadata)
+    model = ModelFile.load(name, Metadata)
     onnx.checker.check_model(model.graph)
     assert (model.graph.ir_version, model.graph.opset_import[0].version) == (8, 17)
     operators = {node.op_type for node in model.graph.graph.node}
     assert not operators & {"BatchNormalization", "QuantizeLinear"}
-    assert "stem.0.weight" in {tensor.name for tensor in model.graph.graph.initializer}
-    assert model.metadata.crop == name
+    assert any(tensor.name.endswith(".0.weight") for tensor in model.graph.graph.initializer)
+    assert getattr(model.metadata, "crop", name) == name
     assert model.metadata.training_data.licence != "not stated"
 
 

@@ -7,12 +7,15 @@ from pydantic import BaseModel
 
 from helpers import config, config_file
 from rowsight import RowsightError, shipped
+from rowsight.config_file import job_of
 from rowsight.weeding.config import WeedingConfig
 
 DEMO = (shipped.CONFIGS / "demo.yaml").read_text()
 
 
-@pytest.mark.parametrize("name", shipped.names(shipped.CONFIGS, ".yaml"))
+@pytest.mark.parametrize(
+    "name", [n for n in shipped.names(shipped.CONFIGS, ".yaml") if job_of(n) == "weeding"]
+)
 def test_shipped_configs_load_with_their_models(name):
     loaded = WeedingConfig.load(name)
     assert loaded.load_segmenter().crop == loaded.crop

@@ -100,9 +100,14 @@ def add_grading(parser: _ActionsContainer) -> None:
         "--weak-below",
         type=between(0, 1),
         metavar="SHARE",
-        help="of the tray's median leaf area (default: the model's, 0.5 in seedling)",
+        help="weak under this share of the tray's median leaf area (seedling: 0.5)",
     )
-    add("--min-leaf-area", type=between(0, 10), metavar="CELLS", help="weak under this area")
+    add(
+        "--min-leaf-area",
+        type=between(0, 10),
+        metavar="CELLS",
+        help="and under this leaf area (seedling: 0.02)",
+    )
     add("--min-confidence", type=between(0.5, 0.999), metavar="CHANCE", help="for a pick (0.6)")
 
 

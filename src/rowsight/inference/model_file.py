@@ -84,6 +84,7 @@ class GraderMetadata(Metadata):
     output: Literal["cells", "label image"]
     input_px: int | None = Field(None, ge=16, le=4096)
     weak_below: float = Field(0, ge=0, le=1)
+    min_leaf_area: float = Field(0, ge=0, le=10)
 
 
 class FinderMetadata(Metadata):

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from rowsight.camera.bands import resample
 from rowsight.inference.model_file import GraderMetadata, ModelFile
 from rowsight.inference.session import InferenceSettings, Session
+from rowsight.settings import Section
 from rowsight.trays import label_image
 from rowsight.trays.grades import WEAK_BELOW
 from rowsight.trays.grid import Grid
@@ -24,13 +26,15 @@ CONTEXT_CELLS = 1
 _GREEN_CELL_PX, _LEAF_SHARE_OF_PEAK, _LEAST_LEAFINESS = 32, 0.38, 3
 
 
-class Weakness(NamedTuple):
-    """The grower's setting. A lodged seedling is weak at any size."""
+class Weakness(Section):
+    """The grower's setting, or else the model's own. A lodged seedling is weak at any size."""
 
-    below_share: float | None = None
-    """Of the median leaf area in the tray. None is the model's own share."""
-    below_cells: float = 0
-    """Leaf area, in cell areas."""
+    weak_below: float | None = Field(
+        None, ge=0, le=1, description="Weak under this share of the tray's median leaf area."
+    )
+    min_leaf_area: float | None = Field(
+        None, ge=0, le=10, description="Weak under this leaf area, in cell areas."
+    )
 
 
 class Reading(NamedTuple):
@@ -76,10 +80,11 @@ class Supervised(_NetworkModel):
         empty, weak_looking = sigmoid(answer[:2])
         log_area, spread = answer[2], np.exp(answer[3])
 
-        share = self.metadata.weak_below if weakness.below_share is None else weakness.below_share
+        rule = weakness.model_dump(exclude_none=True)
+        share = rule.get("weak_below", self.metadata.weak_below)
         present = empty < 0.5
         usual = np.exp(np.median(log_area[present])) if present.any() else 0
-        least = max(share * usual, weakness.below_cells, 1e-9)
+        least = max(share * usual, rule.get("min_leaf_area", self.metadata.min_leaf_area), 1e-9)
         sound = (1 - weak_looking) * sigmoid((log_area - np.log(least)) / spread)
         chances = np.dstack([(1 - empty) * sound, (1 - empty) * (1 - sound), empty])
         return Reading(chances, np.exp(log_area) * present)

@@ -68,15 +68,16 @@ class TrayFinder:
         maps = self._look_closely(rgb, _outlined(maps, layout, size / 2))
         outlined = _outlined(maps, layout, size / 2)
 
-        cell_px = outlined.cell_px
-        if min(outlined.corners.min(), (size - outlined.corners).min()) < _LEAST_RIM * cell_px:
-            raise TrayError("partial", "the tray is only partly in view: it runs out of the image")
-        numbers, clarity, _ = zip(*maps.count(outlined), strict=True)
-        if min(clarity) > _LEAST_CLARITY:
-            _check_size(numbers, layout)
-            grid = maps.aligned(outlined)
-            if maps.phases(grid).real.mean(axis=(1, 2)).min() > _LEAST_CLARITY:
-                return grid
+        room = np.minimum(outlined.corners, size - outlined.corners).min(axis=1) / outlined.cell_px
+        if np.maximum(room, np.roll(room, 1)).min() < _LEAST_RIM:
+            raise _partial()
+        grid, clarity = maps.best_fit(outlined)
+        if grid.layout == layout and clarity > _LEAST_CLARITY and grid.in_view(rgb).all():
+            return grid
+        if room.min() < _LEAST_RIM:
+            raise _partial()
+        if clarity > _LEAST_CLARITY:
+            _check_size(grid.layout, layout)
         raise TrayError("wrong_size", f"cannot make out {layout} cells in the tray")
 
     def _confirm(self, rgb: np.ndarray, grid: Grid, *, rectified: bool) -> None:
@@ -118,6 +119,10 @@ def _outlined(maps: Maps, layout: Layout, near_xy: np.ndarray) -> Grid:
         return Grid.from_corners(layout, maps.outline(near_xy))
     except RowsightError:
         raise TrayError("missing", "no tray is in view") from None
+
+
+def _partial() -> TrayError:
+    return TrayError("partial", "the tray is only partly in view: it runs out of the image")
 
 
 def _check_size(numbers: Sequence[float], layout: Layout) -> None:

@@ -12,7 +12,7 @@ from rowsight.camera.bands import checked_image
 from rowsight.camera.quality import BlindError, Exposure
 from rowsight.errors import RowsightError
 from rowsight.inference.session import InferenceSettings
-from rowsight.settings import Section, validate
+from rowsight.settings import validate
 from rowsight.trays import label_image
 from rowsight.trays.cell_models import DEFAULT_MODEL, CellModel, Weakness
 from rowsight.trays.finder import TrayError, TrayFinder
@@ -23,13 +23,7 @@ _WORKING_PX_PER_CELL = 112  # enough for a tray that spans half the photo
 _EXPOSURE_CELL_PX = 16
 
 
-class GradingSettings(Section):
-    weak_below: float | None = Field(
-        None, ge=0, le=1, description="Weak under this share of the tray's median leaf area."
-    )
-    min_leaf_area: float = Field(
-        0, ge=0, le=10, description="Weak under this leaf area, in cell areas."
-    )
+class GradingSettings(Weakness):
     min_confidence: float = Field(
         0.6, ge=0.5, le=0.999, description="Pick only what is at least this likely to be healthy."
     )
@@ -64,7 +58,6 @@ class TrayGrader:
     def __init__(self, model: CellModel, finder: TrayFinder, settings: GradingSettings) -> None:
         self.model, self.finder, self._settings = model, finder, settings
         self.name, self.runtime = model.name, model.runtime
-        self._weakness = Weakness(settings.weak_below, settings.min_leaf_area)
         if (settings.weak_below or settings.min_leaf_area) and not model.measures_leaves:
             raise RowsightError(
                 f"'{self.name}' measures no leaves: unset weak_below and min_leaf_area"
@@ -120,7 +113,7 @@ class TrayGrader:
 
     def decide(self, rgb: np.ndarray, grid: Grid, seen: np.ndarray | bool = True) -> Grading:
         """Grade the cells of a grid whose place is known, with no check of the photo."""
-        chances, leaf_area = self.model.read(rgb, grid, self._weakness)
+        chances, leaf_area = self.model.read(rgb, grid, self._settings)
         healthy, weak, empty = chances.transpose(2, 0, 1)
         rules = [np.logical_not(seen), healthy >= self._settings.min_confidence, empty > 0.5]
         rules.append(weak >= np.maximum(empty, 0.25))

@@ -15,8 +15,9 @@ PLANT, SKIP = 4, 5
 ALLOWED = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, 1, 0], [0, 1, 1]], bool)
 """For each label, whether the cell may be healthy, weak and empty."""
 
-WEAK_BELOW = 0.5
-"""Unless a grower says otherwise, a seedling is weak under this share of the usual leaf area."""
+WEAK_BELOW, MIN_LEAF_AREA = 0.5, 0.02
+"""Unless a grower says otherwise, a seedling is weak under this share of the usual leaf area, and
+under this share of a cell."""
 MAX_SIDE = 40
 
 

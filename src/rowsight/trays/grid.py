@@ -72,7 +72,10 @@ class Grid:
     @classmethod
     def from_corners(cls, layout: Layout, corners_xy: object) -> "Grid":
         """From the grid's four outer corners, in any order."""
-        corners = np.asarray(corners_xy, float)
+        try:
+            corners = np.asarray(corners_xy, float)
+        except (TypeError, ValueError):
+            corners = np.empty(0)
         if corners.shape != (4, 2) or not (np.abs(corners) < 1e6).all():
             raise RowsightError("corners must be four points, each an x and a y in pixels")
         outline = in_reading_order(corners).astype(np.float32)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rowsight.errors import RowsightError
 from rowsight.trays.grades import Layout
 from rowsight.trays.grid import Grid, box_corners, in_reading_order, scaling, transform
 
 _CELL_PX = 8
 _FULL_AMPLITUDE = 0.125  # of one Fourier term of a perfect map of middles
 _LEAST_AREA_SHARE = 0.015
+_PLAIN_CLARITY = 0.5
+_OUTLINE_ERROR = 0.5  # in cells
 _STIFFNESS = 1e-3  # holds what one row or column of cells cannot decide
 
 
@@ -64,7 +67,35 @@ class Maps:
         terms = [cells.mean(axis=1) @ turn, cells.mean(axis=3).swapaxes(1, 2) @ turn]
         return np.array(terms) / _FULL_AMPLITUDE
 
-    def aligned(self, grid: Grid) -> Grid:
+    def best_fit(self, outlined: Grid) -> tuple[Grid, float]:
+        """The grid of any layout that fits an outline's cells best, and how clearly, up to 1.
+
+        Leaves blur an outline, so the layouts next to the given and the counted one are tried too.
+        """
+        rows, columns = outlined.layout
+        counted = Layout(*(max(round(number), 1) for number, _, _ in self.count(outlined)))
+        best = self._fit(outlined, outlined.layout)
+        if counted == outlined.layout and best[1] > _PLAIN_CLARITY:
+            return best
+        near = [(rows + 1, columns), (rows - 1, columns), (rows, columns + 1), (rows, columns - 1)]
+        rivals = {counted, *(Layout(*sides) for sides in near if min(sides))} - {outlined.layout}
+        return max(best, *(self._fit(outlined, rival) for rival in rivals), key=lambda fit: fit[1])
+
+    def _fit(self, outlined: Grid, layout: Layout) -> tuple[Grid, float]:
+        """Its clarity is that of the weaker axis, less what the grid misses of the outline."""
+        try:
+            grid = self._aligned(Grid.from_corners(layout, outlined.corners))
+        except RowsightError:
+            return outlined, 0
+        own = transform(np.linalg.inv(grid.image_from_grid), outlined.corners)
+        misses = own - box_corners(layout.columns, layout.rows)
+        sides = np.abs([misses[[0, 3], 0], misses[[1, 2], 0], misses[:2, 1], misses[2:, 1]]).mean(
+            axis=1
+        )
+        clarity = self.phases(grid).real.mean(axis=(1, 2)).min()
+        return grid, float(clarity * math.exp(-np.square(sides / _OUTLINE_ERROR).sum() / 2))
+
+    def _aligned(self, grid: Grid) -> Grid:
         """The grid moved, by under half a cell anywhere, onto the middles of the cells."""
         layout = grid.layout
         corners = box_corners(layout.columns, layout.rows)

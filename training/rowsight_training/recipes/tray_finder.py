@@ -13,22 +13,27 @@ import torch
 
 from rowsight.inference.model_file import FinderMetadata, ModelFile, TrainingData
 from rowsight.simulation.trays.photo import Tray, draw_bench, expose
+from rowsight.simulation.trays.sowing import Crop
 from rowsight.trays.grades import Layout
 from rowsight.trays.grid import BEYOND_IMAGE, scaling, transform
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
-from rowsight_training.onnx_weights import known_answer, to_graph
+from rowsight_training.onnx_weights import known_answer, load_folded, to_graph, weights_of
 from rowsight_training.trays import nursery
 from rowsight_training.trays.networks import FinderNetwork
 
 _PATCH_PX, _STRIDE = 192, 4
 _PITCH_PX, _LEAST_PITCH_FOR_CELLS = (6, 36), 11
 _NO_TRAY, _NEIGHBOUR, _CUT, _RECTIFIED, _ASKEW = 0.06, 0.15, 0.2, 0.08, 0.25  # shares of patches
+_CLOSE_LOOK = 0.4  # the share of patches at the size of the finder's second look
+_FULL_CANOPY = 0.3  # the share of trays, on top of the nursery's own
 _CELL_WEIGHT = 2.0
 
 
 def _tray(rng: np.random.Generator) -> Tray:
     layout = Layout(int(rng.integers(5, 15)), int(rng.integers(3, 11)))
-    return Tray.grow(nursery.any_crop(layout, rng), rng, px=int(rng.integers(28, 40)))
+    is_hidden = rng.random() < _FULL_CANOPY
+    crop = Crop(layout, rng.uniform(25, 30)) if is_hidden else nursery.any_crop(layout, rng)
+    return Tray.grow(crop, rng, px=int(rng.integers(28, 40)))
 
 
 def _pose(layout: Layout, pitch: float, rng: np.random.Generator) -> np.ndarray:
@@ -46,6 +51,7 @@ def _pose(layout: Layout, pitch: float, rng: np.random.Generator) -> np.ndarray:
 def _sample(tray: Tray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """A patch; where its grids and the middles of their cells are; and what each pixel counts."""
     layout_xy, pitch = np.array(tray.grid.layout[::-1]), math.exp(rng.uniform(*np.log(_PITCH_PX)))
+    pitch = rng.normal(24, 1.5) if rng.random() < _CLOSE_LOOK else pitch
     poses = [_pose(tray.grid.layout, pitch, rng)]
     if rng.random() < _NEIGHBOUR:
         beside, axis = np.eye(3), rng.integers(2)
@@ -78,14 +84,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Train the tray finder on simulated photos.")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--minutes", type=float, default=22)
+    parser.add_argument("--from", dest="source", help="go on from a finder's weights")
     parser.add_argument("--resume", action="store_true")
     args = parser.parse_args()
 
     torch.manual_seed(0)
-    network, trays = FinderNetwork(pretrained=True), nursery.Nursery(_tray, reuse=30, seed=0)
+    network = FinderNetwork(pretrained=not args.source)
+    trays = nursery.Nursery(_tray, reuse=30, seed=0)
+    if args.source:
+        rng, source = np.random.default_rng(0), ModelFile.load(args.source, FinderMetadata)
+        patches = np.stack([_sample(_tray(rng), rng)[0] for _ in range(32)])
+        load_folded(network, weights_of(source.graph), torch.tensor(patches))
     run = Run(checkpoint_of(args.out), args.minutes, None, 0, 10, 2e-3, args.resume)
     if fit(LossOf(network), lambda n, rng: _sample(trays(n, rng), rng), run, "tray finder"):
-        card = nursery.test_card()
+        card = nursery.known_input()
         metadata = FinderMetadata(
             architecture=network.architecture,
             known_answer=known_answer(network, card),

@@ -16,7 +16,7 @@ PATCH_CELLS = 6
 
 _MISLABELLED = 0.02  # the chance that a person's label is wrong, which caps what it can teach
 _CUT_OFF_WEIGHT = 0.3  # of a patch's outer cells, which see only some of their neighbours
-_RECTIFIED, _COARSE = 0.2, 0.12  # shares of the patches
+_RECTIFIED, _COARSE, _WASHED_OUT = 0.2, 0.12, 0.15  # shares of the patches
 _CROWN_SIGMA = 0.18  # in cells
 
 
@@ -49,6 +49,10 @@ def patch_of(example: Example, rng: np.random.Generator) -> tuple[np.ndarray, ..
 def _pixels(example: Example, grid_from_patch: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     side, grid_from_pixels = PATCH_CELLS * CELL_PX, grid_from_patch @ scaling(1 / CELL_PX)
     rgb = warp(example.rgb, example.grid.image_from_grid @ grid_from_pixels, (side, side))
+    if rng.random() < _WASHED_OUT:
+        greyer = np.eye(3) + rng.uniform(0, 0.45) * (1 / 3 - np.eye(3))
+        purple = np.exp(rng.normal(0, 0.045) * np.array([[1], [-1], [1]]))
+        rgb = cv2.transform(rgb, greyer * purple)
     rgb = expose(rgb, rng)
     if rng.random() < _COARSE:
         coarse = (round(side * rng.uniform(0.5, 0.8)),) * 2

@@ -25,9 +25,10 @@ Item = TypeVar("Item")
 
 def any_crop(layout: Layout, rng: np.random.Generator) -> Crop:
     """Mostly tomatoes that overlap and rosettes that have just come up, the two hard cases."""
-    species = str(rng.choice(["tomato", "rosette", "bean"], p=[0.55, 0.33, 0.12]))
+    species = str(rng.choice(["tomato", "rosette", "bean"], p=[0.53, 0.32, 0.15]))
     age = rng.random() ** {"tomato": 0.5, "rosette": 2.5, "bean": 1}[species]
-    missing = rng.choice([rng.uniform(0.02, 0.2), rng.uniform(0.2, 0.8), 1], p=[0.77, 0.15, 0.08])
+    is_poor = rng.random() < (0.15 if species == "tomato" else 0.35)
+    missing = min(rng.uniform(0.2, 1.25), 1) if is_poor else rng.uniform(0.02, 0.2)
     return Crop(
         layout,
         FIRST_DAY + (LAST_DAY - FIRST_DAY) * age,
@@ -35,8 +36,9 @@ def any_crop(layout: Layout, rng: np.random.Generator) -> Crop:
         missing,
         weak=rng.uniform(0.02, 0.2) * (1 - missing),
         lodged=rng.uniform(0, 0.08) * (1 - missing),
-        uneven=rng.uniform(0.12, 0.25) if rng.random() < 0.75 else rng.uniform(0.25, 0.6),
-        floating=rng.random() < (0.55 if species == "rosette" else 0.05),
+        uneven=rng.uniform(0.2, 0.8) if is_poor else rng.uniform(0.12, 0.25),
+        lean=rng.uniform(0.05, 0.18 if species == "bean" else 0.07),
+        floating=rng.random() < (0.55 if species == "rosette" and not is_poor else 0.08),
     )
 
 
@@ -75,7 +77,7 @@ class Nursery(Generic[Item]):
         return self._item(int(rng.integers(max(newest - _WINDOW, 0), newest)))
 
 
-def test_card() -> np.ndarray:
+def known_input() -> np.ndarray:
     """The input of a known answer, so that a model file holds no user's pixels."""
     tray = Tray.grow(Crop(Layout(2, 2), day=20), np.random.default_rng(0), px=48)
     return network_input(tray.grid.rectify(tray.rgba[..., :3].copy(), 48))

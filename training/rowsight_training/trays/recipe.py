@@ -94,7 +94,7 @@ class Trays:
     def export(
         self, network: nn.Module, source: ModelFile | None, **described: Any
     ) -> ModelFile[GraderMetadata]:
-        recipe, card = self._recipe, nursery.test_card()
+        recipe, card = self._recipe, nursery.known_input()
         credit = recipe.credit or f"{len(self.digests)} trays of {recipe.data.resolve().name}"
         terms = (credit, recipe.licence) if self.training else (nursery.CREDIT, nursery.LICENCE)
         metadata = GraderMetadata(

@@ -7,7 +7,7 @@ import torch
 
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import GraderMetadata, ModelFile
-from rowsight.trays.grades import HEALTHY, SKIP, WEAK, WEAK_BELOW
+from rowsight.trays.grades import HEALTHY, MIN_LEAF_AREA, WEAK_BELOW
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
 from rowsight_training.onnx_weights import load_folded, weights_of
 from rowsight_training.trays import nursery
@@ -22,8 +22,11 @@ _LEARNING_RATE, _FINE_TUNING_RATE = 2e-3, 4e-4
 _PATCHES_PER_SIMULATED_TRAY = 7
 _SIMULATED_EVERY = 3  # keeps what the labels do not teach: leaf area, lodging and overlap
 _STATISTICS_PATCHES = 24
-_WEAK_SHARES = (WEAK_BELOW, 0.4, 0.6, 0.3, 0.7, 0.2, 0)  # the first of equals wins
-_TRAYS_FOR_WEAK_SHARE = 30
+_SIZES = {  # the first of equals wins
+    "min_leaf_area": (MIN_LEAF_AREA, 0.0),
+    "weak_below": (WEAK_BELOW, 0.4, 0.6, 0.3, 0.7, 0.2, 0.0),
+}
+_TRAYS_FOR_SIZES = 30
 
 
 def train(recipe: Recipe) -> dict[str, Any] | None:
@@ -66,22 +69,23 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
         cell_px=CELL_PX,
         output="cells",
         weak_below=source.metadata.weak_below if source else WEAK_BELOW,
+        min_leaf_area=source.metadata.min_leaf_area if source else MIN_LEAF_AREA,
         scores={"temperature": round(temperature, 2)},
     )
-    if any(HEALTHY in labels and np.isin(labels, (WEAK, SKIP)).any() for labels in trays.labels):
-        model.metadata.weak_below = _growers_share(model, trays)
+    if any(HEALTHY in labels for labels in trays.labels):
+        _adopt_growers_sizes(model, trays)
     model.metadata.scores["validation"] = trays.score(model, held_out)
     model.save(recipe.out)
     checkpoint.unlink()
     return model.metadata.scores
 
 
-def _growers_share(model: ModelFile[GraderMetadata], trays: Trays) -> float:
-    """The `weak_below` that agrees best with what the labels call weak."""
-    examples = [trays.example(files) for files in trays.training[:_TRAYS_FOR_WEAK_SHARE]]
-
-    def accuracy(share: float) -> float:
-        model.metadata.weak_below = share
-        return trays.score(model, examples)["accuracy"]
-
-    return max(_WEAK_SHARES, key=accuracy)
+def _adopt_growers_sizes(model: ModelFile[GraderMetadata], trays: Trays) -> None:
+    """Set the sizes under which a seedling is weak to those that agree best with the labels."""
+    examples = [trays.example(files) for files in trays.training[:_TRAYS_FOR_SIZES]]
+    for key, candidates in _SIZES.items():
+        accuracies = []
+        for candidate in candidates:
+            setattr(model.metadata, key, candidate)
+            accuracies.append(trays.score(model, examples)["accuracy"])
+        setattr(model.metadata, key, candidates[np.argmax(accuracies)])

@@ -61,6 +61,11 @@ def draw_tray(
     filled = -outside_cell(rng.normal(0, sunk / 2, 2)) - sunk + rng.uniform(0, 0.025) * fine
     patches = clouds(rng, shape, px * rng.uniform(1, 4)) + 0.5 * clouds(rng, shape, px * 0.25)
     dirt = (0.6 * patches + 0.7 * fine - rng.uniform(0.2, 3)).clip(0, 1) * 0.9
+    if rng.random() < 0.25:  # a crust of lime around each mouth
+        crust = plain(shape, one_of(rng, [(150, 145, 115), (190, 190, 175)], 0.2))
+        body = blend(
+            body, crust, np.exp(-(((mouth - 0.02) * 20) ** 2)) * (0.4 + 0.3 * fine + 0.2 * patches)
+        )
     covered = np.maximum(filled * px + 0.5, dirt * (beyond < 0.1))
     image = blend(body, _substrate(rng, shape, px, wet=floating), covered)
     return image, ((rim - beyond) * px + 0.5).clip(0, 1)

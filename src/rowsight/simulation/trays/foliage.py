@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 
 from rowsight.simulation.trays.bare_tray import MARGIN
+from rowsight.simulation.trays.seedlings import SHOOT_TIP
 from rowsight.simulation.trays.sowing import Seedling
 from rowsight.simulation.trays.textures import clouds, fixed_point, one_of, shade
 
 _GREENS = [(70, 125, 50), (95, 150, 70), (120, 140, 95), (150, 195, 120), (160, 205, 150)]
 _YELLOWED = np.array([1.3, 1.1, 0.8])
+_YOUNG, _AGED = np.array([1.45, 1.25, 1.0]), np.array([1.0, 0.85, 1.25])
 _BRIGHTEST, _LAYERS = 205, 4
 _ALONG = (1 - np.cos(np.linspace(0, np.pi, 13))) / 2
 _SMOOTH: dict[str, Any] = {"lineType": cv2.LINE_AA, "shift": 4}
@@ -51,9 +53,16 @@ def paint(
         rng.normal(0, 0.05, (len(seedlings), 1)) + rng.normal(0, 0.02, (len(seedlings), 3))
     )
     plants *= _YELLOWED ** (rng.random((len(seedlings), 1)) ** 8)
-    top = np.maximum.reduceat(level, np.unique(owners, return_index=True)[1])[owners] - 0.25
-    tones = np.exp(rng.normal(0, 0.05, len(owners)) + rng.uniform(0.15, 0.5) * (level - top))
+    top = (
+        np.maximum.reduceat(level.clip(max=1), np.unique(owners, return_index=True)[1])[owners]
+        - 0.25
+    )
+    tones = np.exp(
+        rng.normal(0, 0.05, len(owners)) + rng.uniform(0.15, 0.5) * (level.clip(max=1) - top)
+    )
     colours = green * plants[owners] * tones[:, None]
+    colours[level == SHOOT_TIP] *= _YOUNG ** rng.uniform(0.3, 1)
+    colours[level == level.min()] *= _AGED ** (rng.random() ** 6)
     folds = np.exp(rng.normal(0, rng.uniform(0.02, 0.12), (len(owners), 1)))
     edges = colours * (1 - rng.uniform(0, 0.4) * (6 * width[:, None] - 0.5).clip(0, 1))
     veins = colours * rng.uniform(1, 1.25)

@@ -8,7 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 FIRST_DAY, LAST_DAY = 12, 30
+SHOOT_TIP = 1.25
+"""The level of the unopened leaves at the top of a stem."""
+
 _GOLDEN_ANGLE = 2.4
+_BEAN_OPENS = 0.2  # the age until which its seed leaves are one closed lump
 _BLADE_FILL = 0.72  # of the box around a blade
 
 
@@ -20,7 +24,7 @@ class Blade(NamedTuple):
     tip: complex
     width: float
     level: float
-    """From 0 at the lowest leaf to 1 at the top of the plant."""
+    """From 0 at the lowest leaf to 1 at the highest that has opened."""
     teeth: float = 0.0
 
 
@@ -29,7 +33,7 @@ def leaf_area(blades: list[Blade]) -> float:
 
 
 def tomato(rng: np.random.Generator, age: float, breadth: float) -> Iterator[Blade]:
-    """Two narrow seed leaves, then up to five true leaves of toothed leaflets."""
+    """Two narrow seed leaves, up to five true leaves of toothed leaflets, and a pale shoot tip."""
     start = rng.uniform(0, math.tau)
     yield from _seed_leaves(rng, start, 0.3 + 0.25 * min(2 * age, 1), 0.27 * breadth)
     for n in range(math.ceil(grown := 0.4 + 4.6 * age)):
@@ -45,6 +49,14 @@ def tomato(rng: np.random.Generator, age: float, breadth: float) -> Iterator[Bla
                 out = reach * cmath.rect(rng.uniform(0.32, 0.42), side * rng.uniform(1, 1.4))
                 joint, width = along * reach, 0.6 * abs(out) * breadth
                 yield Blade(joint, joint + 0.15 * out, joint + 1.15 * out, width, level - 0.03, 1)
+    yield from _shoot_tip(rng, 0.05 + 0.13 * age)
+
+
+def _shoot_tip(rng: np.random.Generator, length: float) -> Iterator[Blade]:
+    start = rng.uniform(0, math.tau)
+    for n in range(4):
+        reach = cmath.rect(length * rng.uniform(0.7, 1.2), start + _GOLDEN_ANGLE * n)
+        yield Blade(0, 0.05 * reach, reach, 0.6 * abs(reach), SHOOT_TIP, 1)
 
 
 def rosette(rng: np.random.Generator, age: float, breadth: float) -> Iterator[Blade]:
@@ -62,9 +74,15 @@ def rosette(rng: np.random.Generator, age: float, breadth: float) -> Iterator[Bl
 def bean(rng: np.random.Generator, age: float, breadth: float) -> Iterator[Blade]:
     """Fleshy seed leaves and one pair of large true leaves, as in soybean or cucumber."""
     start = rng.uniform(0, math.tau)
-    yield from _seed_leaves(rng, start, 0.2 + 0.3 * min(2 * age, 1), 0.55 * breadth)
-    for side in (1j, -1j) * (age > 0.25):
-        reach = side * cmath.rect(0.9 * age * rng.uniform(0.85, 1.1), start + rng.normal(0, 0.2))
+    if age < _BEAN_OPENS:
+        reach = cmath.rect(rng.uniform(0.11, 0.2), start)
+        yield Blade(0, -reach, reach, 0.95 * abs(reach) * breadth, 1)
+        return
+    yield from _seed_leaves(rng, start, 0.2 + 0.25 * min(2 * age, 1), 0.55 * breadth)
+    for side in (1j, -1j) * (age > 0.35):
+        reach = side * cmath.rect(
+            (0.3 + 0.6 * age) * rng.uniform(0.85, 1.1), start + rng.normal(0, 0.2)
+        )
         yield Blade(0, 0.1 * reach, 1.1 * reach, 0.75 * abs(reach) * breadth, rng.uniform(0.8, 1))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rowsight.simulation.trays.seedlings import FIRST_DAY, LAST_DAY, SPECIES, Blade, leaf_area
-from rowsight.trays.grades import EMPTY, HEALTHY, WEAK, WEAK_BELOW, Layout
+from rowsight.trays.grades import EMPTY, HEALTHY, MIN_LEAF_AREA, WEAK, WEAK_BELOW, Layout
 
 _WEAK_SHARE_OF_AREA = (0.08, 0.45)
 _LEAST_AREA = 0.004  # two seed leaves that have just opened
@@ -26,6 +26,8 @@ class Crop:
     weak: float = 0.07
     lodged: float = 0.03
     uneven: float = _SPREAD_OF_AREA
+    lean: float = 0.055
+    """The deviation of a stem's slope."""
     floating: bool = False
     """Grown on water: a foam tray, wet and mossy substrate, and pale leaves."""
 
@@ -53,7 +55,9 @@ class Sowing:
 
     @property
     def grades(self) -> np.ndarray:
-        weak = self.lodged | (self.leaf_area < WEAK_BELOW * self.usual_leaf_area)
+        weak = self.lodged | (
+            self.leaf_area < max(WEAK_BELOW * self.usual_leaf_area, MIN_LEAF_AREA)
+        )
         return np.select([self.leaf_area == 0, weak], [EMPTY, WEAK], HEALTHY).astype(np.uint8)
 
 
@@ -61,7 +65,10 @@ def sow(crop: Crop, rng: np.random.Generator) -> Sowing:
     """Seedlings lean at random, outwards at the tray's edge, and away from the camera's axis."""
     rows, columns = crop.layout
     age = (crop.day - FIRST_DAY) / (LAST_DAY - FIRST_DAY)
-    breadth, scatter = rng.uniform(0.85, 1.15), rng.uniform(0.04, 0.12)
+    breadth, scatter = (
+        rng.uniform(0.85, 1.15),
+        rng.uniform(0.04, 0.12) * (crop.lean / Crop.lean) ** 0.5,
+    )
     height = (0.25 + 1.2 * age) * (0.3 if crop.species == "rosette" else 1)
     camera_height = rng.uniform(*_CAMERA_HEIGHT) * max(rows, columns, 12) / 12
     beneath_camera = complex(columns, rows) / 2 + complex(*rng.normal(0, 1.2, 2))
@@ -78,7 +85,7 @@ def sow(crop: Crop, rng: np.random.Generator) -> Sowing:
         offset = np.clip(rng.normal(0, scatter, 2) * (1 + (rng.random() < 0.1)), -0.33, 0.33)
         root = complex(column + 0.5, row + 0.5) + complex(*offset)
         outwards = complex((column == columns - 1) - (column == 0), (row == rows - 1) - (row == 0))
-        lean = complex(*rng.normal(0, 0.055, 2)) + outwards * rng.uniform(0, 0.35)
+        lean = complex(*rng.normal(0, crop.lean, 2)) + outwards * rng.uniform(0, 0.35)
         own_height = height * share**0.5 * rng.uniform(0.92, 1.08)
         lean = own_height * (lean + (root - beneath_camera) / camera_height)
         if lodged:
