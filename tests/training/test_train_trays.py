@@ -9,7 +9,7 @@ from rowsight import TrayGrader
 from rowsight.inference.model_file import GraderMetadata, ModelFile
 from rowsight.recordings.images import write_image
 from rowsight.trays.grades import EMPTY, HEALTHY
-from rowsight_training.trays.cyclegan import CycleGan, Generator, discriminator
+from rowsight_training.trays.cyclegan import CycleGan, Generator, discriminator, leaf_colours
 from rowsight_training.trays.train_cyclegan import PRESETS, constant_then_decay
 from tray_helpers import grader, photo
 
@@ -78,7 +78,7 @@ def test_the_paper_preset_is_as_published():
     )
     assert count(layers, torch.nn.InstanceNorm2d) == 3 + 2 * 9 + 2
     assert count(discriminator(preset.width), torch.nn.Conv2d) == 7
-    assert (preset.input_px, preset.learning_rate, preset.hint) == (256, 1e-4, 0)
+    assert (preset.input_px, preset.learning_rate, preset.hint_steps) == (256, 1e-4, 0)
     assert [constant_then_decay(epoch / 60) for epoch in (0, 30, 45, 60)] == [1, 1, 0.5, 0]
 
 
@@ -89,7 +89,7 @@ def test_each_discriminator_learns_only_to_tell_real_from_generated():
         torch.randint(256, (2, 1, 3, 64, 64), dtype=torch.uint8),
     )
     network(photos, labels, labels, torch.zeros(1)).backward()
-    judge, made = network.label_judge, network.to_labels.layers(photos / 127.5 - 1).detach()
+    judge, made = network.label_judge, network.to_labels.layers(leaf_colours(photos)).detach()
     own = ((judge(labels / 127.5 - 1) - 1).square().mean() + judge(made).square().mean()) / 2
     assert torch.allclose(
         judge[0].weight.grad, torch.autograd.grad(own, judge[0].weight)[0], atol=1e-4

@@ -8,11 +8,12 @@ from torch.nn import functional
 RESIDUAL_BLOCKS = 9
 
 _CYCLE_WEIGHT = 10.0
+_SKIP_WEIGHT = 3  # the extra weight of a guide's few skips
 _LABEL_NOISE = 0.3  # so that a label image cannot smuggle its photo to the way back
 
 
 def _normed(layer: nn.Module, channels: int) -> list[nn.Module]:
-    return [layer, nn.InstanceNorm2d(channels)]
+    return [layer, nn.InstanceNorm2d(channels, affine=True)]
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
@@ -22,6 +23,7 @@ def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[n
 class _Residual(nn.Sequential):
     def __init__(self, channels: int) -> None:
         super().__init__(*_conv(channels, channels), nn.ReLU(), *_conv(channels, channels))
+        nn.init.constant_(self.get_parameter("4.weight"), 0.1)  # nine blocks start as nearly none
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return features + super().forward(features)
@@ -43,7 +45,7 @@ class Generator(nn.Module):
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         """The exported graph: uint8 RGB in and out, Nx3xHxW."""
-        return (self.layers(_signed(images)) * 127.5 + 128).floor().clamp(0, 255).to(torch.uint8)
+        return (self.layers(leaf_colours(images)) * 127.5 + 128).floor().clamp(0, 255).to(torch.uint8)
 
 
 def discriminator(width: int) -> nn.Sequential:
@@ -61,22 +63,20 @@ class CycleGan(nn.Module):
         super().__init__()
         self.to_labels, self.to_photos = Generator(width), Generator(width)
         self.label_judge, self.photo_judge = discriminator(width), discriminator(width)
-        for module in self.modules():
-            if isinstance(module, nn.Conv2d | nn.ConvTranspose2d):
-                nn.init.normal_(module.weight, std=0.02)
 
     def forward(
         self, photos: torch.Tensor, labels: torch.Tensor, guides: torch.Tensor, pull: torch.Tensor
     ) -> torch.Tensor:
         """`labels` belong to other photos. `pull` weighs the difference from `guides`."""
-        photos, labels, guides = _signed(photos), _signed(labels), _signed(guides)
+        photos, labels, guides = leaf_colours(photos), _signed(labels), _signed(guides)
         made_labels, made_photos = (
             self.to_labels.layers(photos),
             self.to_photos.layers(_noisy(labels)),
         )
         cycle = functional.l1_loss(self.to_photos.layers(_noisy(made_labels)), photos)
         cycle = cycle + functional.l1_loss(self.to_labels.layers(made_photos), labels)
-        guided = ((made_labels - guides).square().mean(dim=(1, 2, 3)) * pull).mean()
+        is_yellow = guides[:, :2].amin(dim=1, keepdim=True) > 0
+        guided = (((made_labels - guides).square() * (1 + _SKIP_WEIGHT * is_yellow)).mean(dim=(1, 2, 3)) * pull).mean()
         contests = _contest(self.label_judge, labels, made_labels)
         return (
             contests
@@ -87,6 +87,12 @@ class CycleGan(nn.Module):
 
 def _signed(images: torch.Tensor) -> torch.Tensor:
     return images.float() / 127.5 - 1
+
+
+def leaf_colours(photos: torch.Tensor) -> torch.Tensor:
+    """Brightness, and green against red and blue, stretched so that leaves outweigh white walls."""
+    red, green, blue = (photos.float() / 255).split(1, dim=1)
+    return torch.cat([green - 0.5, 5 * (green - red), 2 * (green - blue)], dim=1).clamp(-1, 1)
 
 
 def _noisy(labels: torch.Tensor) -> torch.Tensor:

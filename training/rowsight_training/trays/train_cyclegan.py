@@ -28,13 +28,13 @@ class Preset(NamedTuple):
     input_px: int | None = None
     """The side to which a whole tray is squeezed."""
     crop_cells: int | None = None
-    hint: float = 0
-    """The pull towards the green threshold's answer, which takes no labels."""
+    hint_steps: int = 0
+    """For so long, and ever less, it also learns the green threshold's answer: no one's labels."""
 
 
 PRESETS = {
     "paper": Preset(width=64, learning_rate=1e-4, cell_px=48, input_px=256),
-    "narrow": Preset(width=8, learning_rate=6e-4, cell_px=24, crop_cells=4, hint=0),
+    "narrow": Preset(width=8, learning_rate=1e-3, cell_px=24, crop_cells=5, hint_steps=1500),
 }
 
 
@@ -99,13 +99,14 @@ class _Sampler:
         else:
             example, other = self._simulated(number, rng), self._simulated(number, rng).labels
         photo, picks = example.grid.rectify(example.rgb, preset.cell_px), _picks(other)
-        guide = _picks(example.labels)
-        if not self._recipe.paired:
+        guide, pull = _picks(example.labels), float(self._recipe.paired)
+        if not pull and number < preset.hint_steps:
             chances = GreenThreshold().read(example.rgb, example.grid, Weakness()).chances
             guide = chances[..., EMPTY] == 0 if PLANT in other else chances[..., HEALTHY] > 0
+            pull = min(2 * (1 - number / preset.hint_steps), 1)
         photo, guide_image = self._view([photo, label_image.draw(guide, preset.cell_px)], rng)
         (labels,) = self._view([label_image.draw(picks, preset.cell_px)], rng)
-        return photo, labels, guide_image, np.array(self._recipe.paired or preset.hint, np.float32)
+        return photo, labels, guide_image, np.array(pull, np.float32)
 
     def _view(self, images: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
         """The same part of each image, mirrored alike, as CxHxW."""
