@@ -5,17 +5,12 @@ python benchmarks/trays.py
 
 import itertools
 import statistics
-from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
-from rowsight.benchmark import call_times, machine
+from rowsight.benchmark import call_times, machine, plan_times
 from rowsight.inference.model_file import Metadata, ModelFile, TrainingData
 from rowsight.inference.session import InferenceSettings, Session
-from rowsight.simulation.trays.photo import photograph
-from rowsight.simulation.trays.sowing import Crop
-from rowsight.trays.config import TrayConfig
 from rowsight.trays.grader import TrayGrader
 from rowsight_training.onnx_weights import known_answer, to_graph
 from rowsight_training.trays.cyclegan import Generator
@@ -23,7 +18,7 @@ from rowsight_training.trays.nursery import known_input
 from rowsight_training.trays.train_cyclegan import PRESETS
 
 _SIZES = ((480, 640), (966, 1296), (3456, 5184))
-_TURNS, _CALLS = 4, 5
+_TURNS, _CALLS = 4, 6
 
 
 def paper_generator() -> ModelFile:
@@ -38,25 +33,15 @@ def paper_generator() -> ModelFile:
     return ModelFile("paper-size generator", to_graph(network, card), metadata)
 
 
-def plan(config: TrayConfig, grader: TrayGrader, rgb: np.ndarray) -> None:
-    config.hands.plan(config.tray.grade(grader, rgb).pick)
-
-
 def main() -> None:
-    config, generator, rng = (
-        TrayConfig.load("transplanter"),
-        paper_generator(),
-        np.random.default_rng(0),
-    )
-    crops = [Crop(config.tray.layout, day) for day in (14, 20, 26)]
-    photos = {size: [[photograph(crop, rng, size).rgb] for crop in crops] for size in _SIZES}
+    generator = paper_generator()
+    noise = np.random.default_rng(0).integers(256, size=(1, 3, 256, 256), dtype=np.uint8)
     print(f"{machine()}\n\n| runtime | work | ms | generator / this |\n| --- | --- | --- | --- |")
     for runtime in ("openvino", "onnxruntime"):
         session = Session(generator, InferenceSettings.model_validate({"runtime": runtime}))
-        noise = rng.integers(256, size=(1, 3, 256, 256), dtype=np.uint8)
-        work = partial(plan, config, TrayGrader.load(runtime=runtime))
-        clocks: dict[str, Iterator[float]] = {generator.name: call_times(session.run, [[noise]])}
-        clocks |= {f"{w}x{h} photo to plan": call_times(work, photos[w, h]) for w, h in _SIZES}
+        grader = TrayGrader.load(runtime=runtime)
+        clocks = {generator.name: call_times(session.run, [[noise]])}
+        clocks |= {f"{w}x{h} photo to plan": plan_times(grader, (w, h)) for w, h in _SIZES}
         times: dict[str, list[float]] = {name: [] for name in clocks}
         for _, name in itertools.product(range(_TURNS), clocks):
             times[name] += itertools.islice(clocks[name], _CALLS)

@@ -1,4 +1,4 @@
-"""Timing the weeding pipeline on simulated frames."""
+"""Timing the pipelines on simulated frames."""
 
 import itertools
 import platform
@@ -18,6 +18,10 @@ from rowsight.motion import Now
 from rowsight.settings import validate
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
+from rowsight.simulation.trays.photo import photograph
+from rowsight.simulation.trays.sowing import Crop
+from rowsight.trays.config import TrayConfig
+from rowsight.trays.grader import TrayGrader
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
 from rowsight.weeding.events import Arm
@@ -30,7 +34,7 @@ _LEAD_IN_FRAMES = 60  # until the boom is over mapped ground, and has its real w
 
 
 def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object]) -> dict[str, Any]:
-    """Time every shipped model's masks, and the config's whole pipeline."""
+    """Time every shipped segmenter, the config's whole pipeline, and the grading of a tray."""
     settings = config.inference.model_dump() | dict(runtime)
     inference = validate(InferenceSettings, settings, Path("options"))
     config = config.model_copy(update={"inference": inference})
@@ -46,6 +50,8 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     times = pipeline_times(config, segmenter, robot)
     timings.append(_row("pair to commands", segmenter, times, frames))
     width, height = size_wh(pairs[0][0])
+    grader = TrayGrader.load(**settings | {"precision": "auto"})
+    timings.append(_row("tray photo to plan", grader, plan_times(grader, (height, width)), frames))
     return {"machine": machine(), "frame": f"{width}x{height}", "timings": timings}
 
 
@@ -63,6 +69,13 @@ def simulated_frames(robot: SimulatedRobot) -> Sequence[Sequence[Any]]:
 
 def mask_times(segmenter: Segmenter, pairs: Sequence[Sequence[Any]]) -> Iterator[float]:
     return call_times(lambda rgb, nir: segmenter.segment(rgb, nir).mask, pairs)
+
+
+def plan_times(grader: TrayGrader, size: tuple[int, int]) -> Iterator[float]:
+    """For photos of 72-cell trays of three ages, finding the tray included."""
+    config, rng = TrayConfig.load(shipped.CONFIGS / "transplanter.yaml"), np.random.default_rng(0)
+    photos = [[photograph(Crop(config.tray.layout, day), rng, size).rgb] for day in (14, 20, 26)]
+    return call_times(lambda rgb: config.hands.plan(config.tray.grade(grader, rgb).pick), photos)
 
 
 def call_times(work: Callable[..., object], arguments: Sequence[Sequence[Any]]) -> Iterator[float]:
@@ -97,7 +110,9 @@ def pipeline_times(
             seconds = 0
 
 
-def _row(work: str, segmenter: Segmenter, times: Iterator[float], frames: int) -> dict[str, Any]:
+def _row(
+    work: str, model: Segmenter | TrayGrader, times: Iterator[float], frames: int
+) -> dict[str, Any]:
     median, p99 = np.percentile(list(itertools.islice(times, frames)), [50, 99]).round(3).tolist()
-    names = {"work": work, "model": segmenter.name, "runtime": segmenter.runtime}
+    names = {"work": work, "model": model.name, "runtime": model.runtime}
     return names | {"median_ms": median, "p99_ms": p99}

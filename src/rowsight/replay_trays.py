@@ -42,6 +42,7 @@ class TrayPlayer:
         self.perception.warm_up()
         self._controller = TrayController(config)
         self._settle_ns = round(config.camera.settle_ms * MILLISECOND)
+        self._taken_topic = config.taken_topic.lstrip("/")
         self._now_ns = self._frames = 0
         self._skipped: Counter[str] = Counter()
         self._warnings: list[str] = []
@@ -53,20 +54,26 @@ class TrayPlayer:
         for role, self._now_ns, message in tqdm(
             received, "trays", unit="message", leave=False, disable=None
         ):
-            if role != "rgb":
-                if role == "taken":  # the node's own clock, which the frames were compared with
-                    self._now_ns = messages.stamp_ns(message)
+            topics = {
+                name.lstrip("/") for name, kind in recording.types.items() if kind == TRIGGER_TYPE
+            }
+            if role == "taken":  # stamped by the clock that the node compared frames with
+                self._now_ns = messages.stamp_ns(message)
+            if role == "taken" or (role == "trigger" and self._taken_topic not in topics):
                 self._trigger(message.tray_id, message.photo)
+            if role != "rgb":
                 continue
             self._frames += 1
             stamp_ns = messages.stamp_ns(message)
-            if TRIGGER_TYPE not in recording.types.values():
+            if not topics and recording.frames is not None:  # else its topics are not yet known
                 self._trigger(self._frames, 0)
                 stamp_ns = self._now_ns = self._now_ns + self._settle_ns
             self._look(message, stamp_ns)
         self._now_ns += 60 * SECOND
         self._step(Tick())
         self._pick(self._controller.queue)
+        if not self._controller.trays:
+            self._warnings.append(f"no trigger came on {self._taken_topic.removesuffix('/taken')}")
         grader = self.perception.grader
         return {
             "source": recording.name,

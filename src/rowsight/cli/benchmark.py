@@ -1,4 +1,4 @@
-"""Time the weeding pipeline on this machine, on simulated frames."""
+"""Time weeding and tray grading on this machine, on simulated frames."""
 
 import json
 from argparse import ArgumentParser, Namespace

@@ -45,7 +45,9 @@ class Generator(nn.Module):
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         """The exported graph: uint8 RGB in and out, Nx3xHxW."""
-        return (self.layers(leaf_colours(images)) * 127.5 + 128).floor().clamp(0, 255).to(torch.uint8)
+        return (
+            (self.layers(leaf_colours(images)) * 127.5 + 128).floor().clamp(0, 255).to(torch.uint8)
+        )
 
 
 def discriminator(width: int) -> nn.Sequential:
@@ -76,7 +78,10 @@ class CycleGan(nn.Module):
         cycle = functional.l1_loss(self.to_photos.layers(_noisy(made_labels)), photos)
         cycle = cycle + functional.l1_loss(self.to_labels.layers(made_photos), labels)
         is_yellow = guides[:, :2].amin(dim=1, keepdim=True) > 0
-        guided = (((made_labels - guides).square() * (1 + _SKIP_WEIGHT * is_yellow)).mean(dim=(1, 2, 3)) * pull).mean()
+        guided = (
+            ((made_labels - guides).square() * (1 + _SKIP_WEIGHT * is_yellow)).mean(dim=(1, 2, 3))
+            * pull
+        ).mean()
         contests = _contest(self.label_judge, labels, made_labels)
         return (
             contests

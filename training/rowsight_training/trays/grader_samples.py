@@ -7,7 +7,7 @@ import numpy as np
 
 from rowsight.simulation.trays.photo import expose
 from rowsight.simulation.trays.sowing import Sowing
-from rowsight.trays.grades import UNKNOWN
+from rowsight.trays.grades import MIN_LEAF_AREA, UNKNOWN
 from rowsight.trays.grid import BEYOND_IMAGE, scaling, transform, warp
 from rowsight_training.trays.example import Example
 from rowsight_training.trays.networks import CELL_PX, FEATURES_PER_CELL
@@ -36,11 +36,14 @@ def patch_of(example: Example, rng: np.random.Generator) -> tuple[np.ndarray, ..
         np.zeros(example.labels.shape),
     )
     crowns = np.full((PATCH_CELLS * FEATURES_PER_CELL,) * 2, -1.0)
+    least = MIN_LEAF_AREA
     if sowing := example.sowing:
+        least = sowing.least_leaf_area
         mislabelled, area = 1e-5, sowing.leaf_area
         crowns = _crowns(sowing, grid_from_patch)
     floats = (
-        np.asarray(part, np.float32) for part in (weights, mislabelled, area[rows, columns], crowns)
+        np.asarray(part, np.float32)
+        for part in (weights, mislabelled, area[rows, columns], least, crowns)
     )
     labels = np.where(inside, labels[rows, columns], UNKNOWN).astype(np.int64)
     return _pixels(example, grid_from_patch, rng).transpose(2, 0, 1), labels, *floats

@@ -12,7 +12,7 @@ CELL_PX = 48
 FEATURES_PER_CELL = CELL_PX // 16
 
 _CELL_CHANNELS, _DECODER_CHANNELS = 128, 32
-_SIZE_WEIGHT, _CROWN_WEIGHT = 0.15, 1.5
+_SIZE_WEIGHT, _SMALL_WEIGHT, _CROWN_WEIGHT = 0.3, 1.5, 1.5
 
 
 class _Network(nn.Module):
@@ -46,6 +46,27 @@ def chance_of(labels: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
     return (chances * torch.as_tensor(ALLOWED, device=labels.device)[labels.long()]).sum(-1)
 
 
+def _size_loss(
+    log_area: torch.Tensor,
+    log_spread: torch.Tensor,
+    area: torch.Tensor,
+    least: torch.Tensor,
+    weights: torch.Tensor,
+) -> torch.Tensor:
+    """A seedling is judged against its neighbours, so the error that they share counts apart."""
+    known = weights * (area > 0)
+    errors = area.clamp(min=1e-4).log() - log_area
+    shared = (errors * known).sum((1, 2), keepdim=True) / (known.sum((1, 2), keepdim=True) + 1)
+    miss = (errors - shared) / log_spread.exp()
+    surprise = miss + 2 * functional.softplus(-miss) + log_spread  # of a logistic distribution
+    least = least.view(-1, 1, 1)
+    big = (log_area + shared.detach() - least.log()) / log_spread.exp()
+    decision = functional.binary_cross_entropy_with_logits(
+        big, (area >= least).float(), reduction="none"
+    )
+    return (_SIZE_WEIGHT * (surprise + 2 * shared.abs()) + _SMALL_WEIGHT * decision) * (area > 0)
+
+
 class GraderNetwork(_Network):
     """For each cell: the logits of empty and of weak by its looks, and the logarithms of its
     seedling's leaf area and of that figure's spread. Each sees two cells further in every way."""
@@ -74,6 +95,7 @@ class GraderNetwork(_Network):
         weights: torch.Tensor,
         mislabelled: torch.Tensor,
         leaf_area: torch.Tensor,
+        least_area: torch.Tensor,
         crowns: torch.Tensor,
     ) -> torch.Tensor:
         """`mislabelled` is each patch's chance of a wrong label. Unknown areas are 0, crowns -1."""
@@ -81,16 +103,15 @@ class GraderNetwork(_Network):
         logits = self.logits(features).float()
         grade_loss = -(chance_of(labels, logits) + mislabelled.view(-1, 1, 1)).log()
 
-        # The negative log density of a logistic distribution.
-        log_area, log_spread = logits[:, 2], logits[:, 3].clamp(min=-3.5)
-        miss = (leaf_area.clamp(min=1e-4).log() - log_area) / log_spread.exp()
-        size_loss = (miss + 2 * functional.softplus(-miss) + log_spread) * (leaf_area > 0)
+        size_loss = _size_loss(
+            logits[:, 2], logits[:, 3].clamp(min=-3.5), leaf_area, least_area, weights
+        )
 
         seen = self.crowns(features[-1])[:, 0].float() - 2
         crown_loss = functional.binary_cross_entropy_with_logits(
             seen, crowns.clamp(0), (crowns >= 0).float()
         )
-        cell_loss = ((grade_loss + _SIZE_WEIGHT * size_loss) * weights).sum() / weights.sum()
+        cell_loss = ((grade_loss + size_loss) * weights).sum() / weights.sum()
         return cell_loss + _CROWN_WEIGHT * crown_loss
 
 

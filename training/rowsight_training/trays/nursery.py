@@ -25,8 +25,8 @@ Item = TypeVar("Item")
 
 def any_crop(layout: Layout, rng: np.random.Generator) -> Crop:
     """Mostly tomatoes that overlap and rosettes that have just come up, the two hard cases."""
-    species = str(rng.choice(["tomato", "rosette", "bean"], p=[0.53, 0.32, 0.15]))
-    age = rng.random() ** {"tomato": 0.5, "rosette": 2.5, "bean": 1}[species]
+    species = str(rng.choice(["tomato", "rosette", "bean"], p=[0.62, 0.26, 0.12]))
+    age = rng.random() ** {"tomato": 0.4, "rosette": 2.5, "bean": 1}[species]
     is_poor = rng.random() < (0.15 if species == "tomato" else 0.35)
     missing = min(rng.uniform(0.2, 1.25), 1) if is_poor else rng.uniform(0.02, 0.2)
     return Crop(
@@ -34,7 +34,7 @@ def any_crop(layout: Layout, rng: np.random.Generator) -> Crop:
         FIRST_DAY + (LAST_DAY - FIRST_DAY) * age,
         species,
         missing,
-        weak=rng.uniform(0.02, 0.2) * (1 - missing),
+        weak=rng.uniform(0.03, 0.25) * (1 - missing),
         lodged=rng.uniform(0, 0.08) * (1 - missing),
         uneven=rng.uniform(0.2, 0.8) if is_poor else rng.uniform(0.12, 0.25),
         lean=rng.uniform(0.05, 0.18 if species == "bean" else 0.07),

@@ -34,7 +34,7 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "paper": Preset(width=64, learning_rate=1e-4, cell_px=48, input_px=256),
-    "narrow": Preset(width=8, learning_rate=1e-3, cell_px=24, crop_cells=5, hint_steps=1500),
+    "narrow": Preset(width=8, learning_rate=1e-3, cell_px=24, crop_cells=5, hint_steps=1000),
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
 from rowsight.errors import RowsightError
+from rowsight.motion import SECOND
 from rowsight.recordings import messages
 from rowsight.recordings.journal import open_journal
 from rowsight.reports import tray_log, tray_picture
@@ -42,6 +43,7 @@ OUTPUTS = {
     "diagnostics": topics.DIAGNOSTICS,
 }
 _TICK_S = 0.1
+_TRIGGER_LIFETIME_NS = SECOND  # later, another tray may be under the camera
 
 
 class LiveTrays:
@@ -141,7 +143,11 @@ class LiveTrays:
             self._publish_status(always=True)
 
     def _on_trigger(self, message: Any) -> None:
-        answer = self.answer(Request(Command.PHOTOGRAPH, message.tray_id, message.photo))
+        stamp_ns = messages.stamp_ns(message)
+        expires_ns = stamp_ns and stamp_ns + _TRIGGER_LIFETIME_NS
+        answer = self.answer(
+            Request(Command.PHOTOGRAPH, message.tray_id, message.photo, 0, expires_ns)
+        )
         if answer.outcome not in (Outcome.WAITING, Outcome.DONE):
             self._node.get_logger().warning(f"trigger of tray {message.tray_id}: {answer.text}")
 

@@ -54,10 +54,12 @@ class Sowing:
         return float(np.median(self.leaf_area[self.leaf_area > 0])) if self.seedlings else 0
 
     @property
+    def least_leaf_area(self) -> float:
+        return max(WEAK_BELOW * self.usual_leaf_area, MIN_LEAF_AREA)
+
+    @property
     def grades(self) -> np.ndarray:
-        weak = self.lodged | (
-            self.leaf_area < max(WEAK_BELOW * self.usual_leaf_area, MIN_LEAF_AREA)
-        )
+        weak = self.lodged | (self.leaf_area < self.least_leaf_area)
         return np.select([self.leaf_area == 0, weak], [EMPTY, WEAK], HEALTHY).astype(np.uint8)
 
 
