@@ -53,7 +53,8 @@ def test_on_fallow_every_plant_is_a_weed(tmp_path):
 def test_benchmark_times_masks_and_the_pipeline(capsys):
     assert rowsight("benchmark", "--frames", 2, "--json") == 0
     timings = json.loads(capsys.readouterr().out)["timings"]
-    assert [row["model"] for row in timings] == ["carrot", "sugar-beet", "vegetation", "sugar-beet"]
+    models = ["carrot", "sugar-beet", "vegetation", "sugar-beet", "seedling"]
+    assert [row["model"] for row in timings] == models
     assert all(row["p99_ms"] >= row["median_ms"] > 0 for row in timings)
 
 

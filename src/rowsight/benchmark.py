@@ -20,6 +20,7 @@ from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.simulation.trays.photo import photograph
 from rowsight.simulation.trays.sowing import Crop
+from rowsight.trays.cell_models import DEFAULT_MODEL
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.grader import TrayGrader
 from rowsight.weeding.config import WeedingConfig
@@ -50,7 +51,7 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     times = pipeline_times(config, segmenter, robot)
     timings.append(_row("pair to commands", segmenter, times, frames))
     width, height = size_wh(pairs[0][0])
-    grader = TrayGrader.load(**settings | {"precision": "auto"})
+    grader = TrayGrader.load(DEFAULT_MODEL, **settings | {"precision": "auto"})
     timings.append(_row("tray photo to plan", grader, plan_times(grader, (height, width)), frames))
     return {"machine": machine(), "frame": f"{width}x{height}", "timings": timings}
 

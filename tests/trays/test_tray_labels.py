@@ -26,6 +26,7 @@ GRID = [[HEALTHY, WEAK, EMPTY], [EMPTY, HEALTHY, HEALTHY]]
         "h  w e\n e h h\n",
         ",1,2,3\nA,h,w,e\nB,e,h,h\n",
         "row,A,B,C\n1,ok,lodged,0\n2,missing,ok,ok\n",
+        "Tray 3,,\n,,\nh,w,e\ne,h,h\n",
         ",,,\n,h,w,e\n,e,h,h\n",
     ],
 )
@@ -48,6 +49,7 @@ def test_a_workbook_with_numbers_and_own_words(tmp_path):
     [
         ("a.csv", b"", "holds no grid"),
         ("a.csv", b"h,w,e\ne,,h", "row 2, column 2: a blank"),
+        ("a.csv", b"#N/A,w,e\ne,h,h", "row 1, column 1: '#N/A'"),
         ("a.csv", b"h,w,e\ne,h", "row 2, column 3: a blank"),
         ("a.csv", b"h,w,e\ne,h,x", "'x' is not one of healthy"),
         ("a.csv", "h,w\ne,h".encode("utf-16"), "not UTF-8"),

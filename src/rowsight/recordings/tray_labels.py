@@ -3,8 +3,9 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
-from itertools import zip_longest
+from itertools import dropwhile, zip_longest
 from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -44,7 +45,7 @@ def parse_words(text: str | None) -> Words:
 
 
 def _plain(word: str) -> str:
-    return re.sub(r"[\s_-]|\.0$", "", word.casefold())
+    return re.sub(r"[\s_-]|\.0$", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 def _label(word: str, words: Words, where: object) -> int:
@@ -60,10 +61,10 @@ def _check_size(path: Path, limit: int) -> None:
 
 
 def read_sheet(path: Path, words: Words) -> np.ndarray:
-    """One word a cell. Blank rows and columns are dropped, as are headings 1, 2, 3 or A, B, C."""
+    """One word a cell. A title, blank rows and columns, and headings are dropped."""
     _check_size(path, _MAX_SHEET_BYTES)
     rows = _workbook_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
-    rows = [row for row in rows if any(row)]
+    rows = [row for row in dropwhile(lambda row: _is_title(row, words), rows) if any(row)]
     if len(rows) > MAX_SIDE + 1 or any(any(row[4 * MAX_SIDE :]) for row in rows):
         raise RowsightError(f"{path}: more than {MAX_SIDE} rows or columns")
     for _ in range(2):  # rows, then columns
@@ -82,7 +83,7 @@ def _text_rows(path: Path) -> list[list[str]]:
     text = path.read_text("utf-8-sig", "replace")
     if "\0" in text:
         raise RowsightError(f"{path}: not UTF-8 text; save it as CSV UTF-8, or as .xlsx")
-    lines = [line for line in text.splitlines() if not re.fullmatch(r"sep=.|#.*", line.strip())]
+    lines = [line for line in text.splitlines() if not re.fullmatch("sep=.", line.strip())]
     delimiter = max(",;\t ", key=lambda mark: text.count(mark) if mark != " " else 0.5)
     try:
         return [
@@ -103,6 +104,10 @@ def _workbook_rows(path: Path) -> list[list[str]]:
             return [["" if cell is None else str(cell).strip() for cell in row] for row in cells]
     except (BadZipFile, KeyError, ValueError, SyntaxError):
         raise RowsightError(f"{path}: damaged, or not an Excel workbook") from None
+
+
+def _is_title(row: list[str], words: Words) -> bool:
+    return sum(map(bool, row)) < 2 and not any(_plain(cell) in words for cell in row)
 
 
 def _is_heading(line: list[str]) -> bool:

@@ -85,8 +85,8 @@ class TrayFinder:
         maps = self._look_closely(rgb, grid)
         seen = grid.in_view(rgb)
         cover = np.ma.masked_array(maps.cover(grid), ~seen)
-        if not rectified and (not seen.any() or cover.mean() < 0.25):
-            raise TrayError("missing", "no tray is between the taught corners")
+        if not seen.any() or cover.mean() < 0.25:
+            raise TrayError("missing", "no tray lies on the given grid")
         if not rectified and min(cover.mean(axis=axis).min() for axis in (0, 1)) < 0.3:
             raise TrayError("partial", "the tray fills only part of the taught corners")
         counts = zip(maps.count(grid), grid.layout, strict=True)

@@ -107,9 +107,10 @@ class TrayGrader:
     def warm_up(self, layout: Layout) -> None:
         """Compile the networks for a layout, which would otherwise delay its first tray."""
         blank = np.zeros((16 * layout.rows, 16 * layout.columns, 3), np.uint8)
-        with suppress(TrayError):
-            self.finder.place(blank, layout)
-        self.decide(blank, self.finder.place(blank, layout, rectified=True))
+        for rectified in (False, True):
+            with suppress(TrayError):
+                self.finder.place(blank, layout, rectified=rectified)
+        self.decide(blank, Grid.filling(layout, blank))
 
     def decide(self, rgb: np.ndarray, grid: Grid, seen: np.ndarray | bool = True) -> Grading:
         """Grade the cells of a grid whose place is known, with no check of the photo."""
