@@ -78,7 +78,7 @@ def test_the_paper_preset_is_as_published():
     )
     assert count(layers, torch.nn.InstanceNorm2d) == 3 + 2 * 9 + 2
     assert count(discriminator(preset.width), torch.nn.Conv2d) == 7
-    assert (preset.input_px, preset.learning_rate, preset.hint_steps) == (256, 1e-4, 0)
+    assert (preset.input_px, preset.learning_rate, preset.hint) == (256, 1e-4, 0)
     assert [constant_then_decay(epoch / 60) for epoch in (0, 30, 45, 60)] == [1, 1, 0.5, 0]
 
 

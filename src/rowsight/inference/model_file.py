@@ -82,6 +82,7 @@ class GraderMetadata(Metadata):
     task: Literal["tray grading"] = "tray grading"
     cell_px: int = Field(ge=4, le=256)
     output: Literal["cells", "label image"]
+    tile_cells: int | None = Field(None, ge=1)
     input_px: int | None = Field(None, ge=16, le=4096)
     weak_below: float = Field(0, ge=0, le=1)
     min_leaf_area: float = Field(0, ge=0, le=10)

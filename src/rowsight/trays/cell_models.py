@@ -1,5 +1,6 @@
 """Three ways from a photo of a tray to each cell's chances of being healthy, weak and empty."""
 
+import itertools
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from rowsight.inference.model_file import GraderMetadata, ModelFile
 from rowsight.inference.session import InferenceSettings, Session
 from rowsight.settings import Section
 from rowsight.trays import label_image
-from rowsight.trays.grades import WEAK_BELOW
+from rowsight.trays.grades import WEAK_BELOW, Layout
 from rowsight.trays.grid import Grid
 from rowsight.trays.levels import from_levels, network_input, sigmoid
 
@@ -91,15 +92,31 @@ class Supervised(_NetworkModel):
 
 
 class Labeller(_NetworkModel):
-    """The CycleGAN's generator paints pick or skip, so it calls each skipped cell empty."""
+    """The CycleGAN's generator paints pick or skip, so it calls each skipped cell empty.
+
+    It is shown as many cells at a time as in training, since instance norm depends on that.
+    """
 
     def read(self, rgb: np.ndarray, grid: Grid, weakness: Weakness) -> Reading:
-        view = grid.rectify(rgb, self.metadata.cell_px)
-        if side := self.metadata.input_px:
-            view = resample(view, side, side)
-        painted = self._session.run(network_input(view))[0].transpose(1, 2, 0)
-        green = label_image.green_share(np.ascontiguousarray(painted), grid.layout)
+        px, tile = self.metadata.cell_px, self.metadata.tile_cells or max(grid.layout)
+        view, (total, count) = grid.rectify(rgb, px), np.zeros((2, *grid.layout))
+        size = Layout(*(min(tile, cells) for cells in grid.layout))
+        starts = (
+            np.linspace(0, n - own, -(-n // own), dtype=int)
+            for n, own in zip(grid.layout, size, strict=True)
+        )
+        for top, left in itertools.product(*starts):
+            cells = np.s_[top : top + size.rows, left : left + size.columns]
+            part = view[top * px : (top + size.rows) * px, left * px : (left + size.columns) * px]
+            total[cells] += label_image.green_share(self._paint(part), size)
+            count[cells] += 1
+        green = total / count
         return Reading(np.dstack([green, 0 * green, 1 - green]))
+
+    def _paint(self, rgb: np.ndarray) -> np.ndarray:
+        side = self.metadata.input_px
+        painted = self._session.run(network_input(resample(rgb, side, side) if side else rgb))
+        return np.ascontiguousarray(painted[0].transpose(1, 2, 0))
 
 
 class GreenThreshold(CellModel):

@@ -78,7 +78,7 @@ class TrayFinder:
             raise _partial()
         if clarity > _LEAST_CLARITY:
             _check_size(grid.layout, layout)
-        raise TrayError("wrong_size", f"cannot make out {layout} cells in the tray")
+        raise _unclear(layout)
 
     def _confirm(self, rgb: np.ndarray, grid: Grid, *, rectified: bool) -> None:
         """Check that a tray lies on a given grid, as far as that is in view."""
@@ -99,6 +99,8 @@ class TrayFinder:
         )
         phases = maps.phases(grid)[:, seen].mean(axis=1)
         offset = (np.abs(np.angle(phases)) / math.tau * (np.abs(phases) > _LEAST_CLARITY)).max()
+        if np.abs(phases).max() < _LEAST_CLARITY:
+            raise _unclear(grid.layout)
         if offset > _MAX_OFFSET:
             raise TrayError("misplaced", f"the cells lie {offset:.1f} of a cell off the given grid")
 
@@ -119,6 +121,10 @@ def _outlined(maps: Maps, layout: Layout, near_xy: np.ndarray) -> Grid:
         return Grid.from_corners(layout, maps.outline(near_xy))
     except RowsightError:
         raise TrayError("missing", "no tray is in view") from None
+
+
+def _unclear(layout: Layout) -> TrayError:
+    return TrayError("wrong_size", f"cannot make out {layout} cells in the tray")
 
 
 def _partial() -> TrayError:

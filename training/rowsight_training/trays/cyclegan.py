@@ -8,7 +8,7 @@ from torch.nn import functional
 RESIDUAL_BLOCKS = 9
 
 _CYCLE_WEIGHT = 10.0
-_SKIP_WEIGHT = 3  # the extra weight of a guide's few skips
+_SKIP_WEIGHT = 3
 _LABEL_NOISE = 0.3  # so that a label image cannot smuggle its photo to the way back
 
 
@@ -76,12 +76,8 @@ class CycleGan(nn.Module):
             self.to_photos.layers(_noisy(labels)),
         )
         cycle = functional.l1_loss(self.to_photos.layers(_noisy(made_labels)), photos)
-        cycle = cycle + functional.l1_loss(self.to_labels.layers(made_photos), labels)
-        is_yellow = guides[:, :2].amin(dim=1, keepdim=True) > 0
-        guided = (
-            ((made_labels - guides).square() * (1 + _SKIP_WEIGHT * is_yellow)).mean(dim=(1, 2, 3))
-            * pull
-        ).mean()
+        cycle = cycle + _label_error(self.to_labels.layers(made_photos), labels).mean()
+        guided = (_label_error(made_labels, guides) * pull).mean()
         contests = _contest(self.label_judge, labels, made_labels)
         return (
             contests
@@ -98,6 +94,12 @@ def leaf_colours(photos: torch.Tensor) -> torch.Tensor:
     """Brightness, and green against red and blue, stretched so that leaves outweigh white walls."""
     red, green, blue = (photos.float() / 255).split(1, dim=1)
     return torch.cat([green - 0.5, 5 * (green - red), 2 * (green - blue)], dim=1).clamp(-1, 1)
+
+
+def _label_error(made: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """For each image. The few skips weigh more, or painting every cell green would do."""
+    is_yellow = wanted[:, :2].amin(dim=1, keepdim=True) > 0
+    return ((made - wanted).square() * (1 + _SKIP_WEIGHT * is_yellow)).mean(dim=(1, 2, 3))
 
 
 def _noisy(labels: torch.Tensor) -> torch.Tensor:

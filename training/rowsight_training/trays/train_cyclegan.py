@@ -28,13 +28,13 @@ class Preset(NamedTuple):
     input_px: int | None = None
     """The side to which a whole tray is squeezed."""
     crop_cells: int | None = None
-    hint_steps: int = 0
-    """For so long, and ever less, it also learns the green threshold's answer: no one's labels."""
+    hint: float = 0
+    """The pull towards the green threshold's answer, which takes no one's labels."""
 
 
 PRESETS = {
     "paper": Preset(width=64, learning_rate=1e-4, cell_px=48, input_px=256),
-    "narrow": Preset(width=8, learning_rate=1e-3, cell_px=24, crop_cells=5, hint_steps=1000),
+    "narrow": Preset(width=8, learning_rate=1e-3, cell_px=24, crop_cells=5, hint=1),
 }
 
 
@@ -71,6 +71,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
         source,
         architecture=architecture,
         cell_px=preset.cell_px,
+        tile_cells=preset.crop_cells,
         input_px=preset.input_px,
         output="label image",
         scores={"paired": recipe.paired},
@@ -100,10 +101,10 @@ class _Sampler:
             example, other = self._simulated(number, rng), self._simulated(number, rng).labels
         photo, picks = example.grid.rectify(example.rgb, preset.cell_px), _picks(other)
         guide, pull = _picks(example.labels), float(self._recipe.paired)
-        if not pull and number < preset.hint_steps:
+        if preset.hint and not pull:
             chances = GreenThreshold().read(example.rgb, example.grid, Weakness()).chances
             guide = chances[..., EMPTY] == 0 if PLANT in other else chances[..., HEALTHY] > 0
-            pull = min(2 * (1 - number / preset.hint_steps), 1)
+            pull = preset.hint
         photo, guide_image = self._view([photo, label_image.draw(guide, preset.cell_px)], rng)
         (labels,) = self._view([label_image.draw(picks, preset.cell_px)], rng)
         return photo, labels, guide_image, np.array(pull, np.float32)

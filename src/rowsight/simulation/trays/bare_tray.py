@@ -21,6 +21,7 @@ _SUBSTRATE = [
 ]
 _MOSS = [(42, 58, 28), (34, 46, 28), (62, 74, 30), (50, 60, 40)]
 _GRAINS = [(235, 230, 220), (215, 195, 165), (170, 145, 90), (120, 120, 110), (115, 125, 65)]
+_STAINED_GRAINS = [(105, 115, 85), (140, 145, 115), (90, 105, 55), (125, 120, 80)]
 _SEEDS = [(235, 195, 50), (240, 220, 90), (225, 205, 130), (200, 120, 50)]
 _FIBRES = [(160, 130, 90), (110, 90, 60), (110, 125, 65)]
 
@@ -104,6 +105,7 @@ def _substrate(
     image = shade(image, np.exp(crumbs + 0.08 * clouds(rng, shape, px)))
     kinds = [(_GRAINS, 0.45, 22, 0.025, 1.3), (_GRAINS, 0.6, 5, 0.035, 1.3)]
     kinds += [(_SEEDS, 0.25, 2, 0.04, 1.2), (_FIBRES, 0.4, 2, 0.02, 5)]
+    kinds += [(_STAINED_GRAINS, 0.4, 5, 0.03, 1.4)]
     for colours, chance, most_a_cell, radius, stretch in kinds:
         if rng.random() < chance:
             count, faded = (

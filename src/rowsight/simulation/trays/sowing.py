@@ -10,7 +10,7 @@ from rowsight.simulation.trays.seedlings import FIRST_DAY, LAST_DAY, SPECIES, Bl
 from rowsight.trays.grades import EMPTY, HEALTHY, MIN_LEAF_AREA, WEAK, WEAK_BELOW, Layout
 
 _WEAK_SHARE_OF_AREA = (0.08, 0.45)
-_LEAST_AREA = 0.004  # two seed leaves that have just opened
+_LEAST_AREA = 0.007  # two seed leaves that have just opened
 _SPREAD_OF_AREA = 0.18  # among healthy seedlings, as a natural logarithm
 _CAMERA_HEIGHT = (22, 36)  # in cells: 0.9 to 1.5 m over a 72-cell tray
 
