@@ -63,7 +63,7 @@ def test_files_that_are_no_usable_model_are_named(tmp_path):
         ("newer", "newer Rowsight"),
         ("cut", "damaged"),
         ("empty", "not a Rowsight model"),
-        ("absent", "carrot, sugar-beet"),
+        ("absent", "carrot, seedling"),
     ]:
         with pytest.raises(RowsightError, match=f"{name}.onnx: .*{cause}"):
             Segmenter.load(tmp_path / f"{name}.onnx")

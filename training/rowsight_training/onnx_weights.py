@@ -29,6 +29,7 @@ def to_graph(network: nn.Module, example: np.ndarray) -> onnx.ModelProto:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs opset 18
         warnings.filterwarnings("ignore", ".*'instance_norm' is set to train=True")  # as it should
+        warnings.filterwarnings("ignore", "Converting a tensor to a Python boolean")  # its checks
         torch.onnx.export(
             folded,
             (torch.from_numpy(example),),

@@ -24,6 +24,7 @@ NO_MODEL = "green"
 CONTEXT_CELLS = 1
 """How far beyond the tray's edge a grader looks."""
 
+_GREEN_ODDS = 2  # a CycleGAN is trained to weigh skips more than they deserve
 _GREEN_CELL_PX, _LEAF_SHARE_OF_PEAK, _LEAST_LEAFINESS = 32, 0.38, 3
 
 
@@ -110,7 +111,7 @@ class Labeller(_NetworkModel):
             part = view[top * px : (top + size.rows) * px, left * px : (left + size.columns) * px]
             total[cells] += label_image.green_share(self._paint(part), size)
             count[cells] += 1
-        green = total / count
+        green = _GREEN_ODDS * total / (count + (_GREEN_ODDS - 1) * total)
         return Reading(np.dstack([green, 0 * green, 1 - green]))
 
     def _paint(self, rgb: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ Cause = Literal["missing", "partial", "wrong_size", "misplaced", "blind", "bad_i
 
 _OVERVIEW_PX, _CELL_PX, _MARGIN_CELLS, _STRIDE, _MULTIPLE = 256, 24, 2, 4, 16
 _LEAST_RIM = 0.1  # cells between the grid and the image's edge; nearer, the tray may go on
-_LEAST_CLARITY, _SURE_CLARITY = 0.12, 0.3
+_LEAST_CLARITY = 0.12
 _MAX_OFFSET = 0.3  # cells, of a tray from its taught corners
 
 
@@ -90,13 +90,7 @@ class TrayFinder:
         if not rectified and min(cover.mean(axis=axis).min() for axis in (0, 1)) < 0.3:
             raise TrayError("partial", "the tray fills only part of the taught corners")
         counts = zip(maps.count(grid), grid.layout, strict=True)
-        _check_size(
-            [
-                n if sure > max(_SURE_CLARITY, 1.5 * own) else stated
-                for (n, sure, own), stated in counts
-            ],
-            grid.layout,
-        )
+        _check_size([count.number if count.is_sure else own for count, own in counts], grid.layout)
         phases = maps.phases(grid)[:, seen].mean(axis=1)
         offset = (np.abs(np.angle(phases)) / math.tau * (np.abs(phases) > _LEAST_CLARITY)).max()
         if np.abs(phases).max() < _LEAST_CLARITY:

@@ -21,6 +21,7 @@ from rowsight.trays.grid import Grid, halved
 
 _WORKING_PX_PER_CELL = 112  # enough for a tray that spans half the photo
 _EXPOSURE_CELL_PX = 16
+_LIKELY_EMPTY, _LIKELY_WEAK = 1 / 3, 1 / 5  # for naming a skip; specks of moss pass for sprouts
 
 
 class GradingSettings(Weakness):
@@ -116,8 +117,12 @@ class TrayGrader:
         """Grade the cells of a grid whose place is known, with no check of the photo."""
         chances, leaf_area = self.model.read(rgb, grid, self._settings)
         healthy, weak, empty = chances.transpose(2, 0, 1)
-        rules = [np.logical_not(seen), healthy >= self._settings.min_confidence, empty > 0.5]
-        rules.append(weak >= np.maximum(empty, 0.25))
+        rules = [
+            np.logical_not(seen),
+            healthy >= self._settings.min_confidence,
+            empty >= _LIKELY_EMPTY,
+        ]
+        rules.append(weak >= _LIKELY_WEAK)
         grades = np.select(rules, [UNKNOWN, HEALTHY, EMPTY, WEAK], UNKNOWN).astype(np.uint8)
         confidence = np.choose(grades, [healthy, weak, empty, 0])
         return Grading(grades, confidence, leaf_area, grid)

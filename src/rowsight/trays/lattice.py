@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,9 +14,15 @@ from rowsight.trays.grid import Grid, box_corners, in_reading_order, scaling, tr
 _CELL_PX = 8
 _FULL_AMPLITUDE = 0.125  # of one Fourier term of a perfect map of middles
 _LEAST_AREA_SHARE = 0.015
-_PLAIN_CLARITY = 0.5
+_SURE_CLARITY, _PLAIN_CLARITY = 0.3, 0.5
 _OUTLINE_ERROR = 0.5  # in cells
 _STIFFNESS = 1e-3  # holds what one row or column of cells cannot decide
+
+
+class Count(NamedTuple):
+    number: float
+    is_sure: bool
+    """Whether it fits much better than the grid's own number."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +54,8 @@ class Maps:
             self._on(grid, self.inside), grid.layout[::-1], interpolation=cv2.INTER_AREA
         )
 
-    def count(self, grid: Grid) -> list[tuple[float, float, float]]:
-        """For rows and for columns: how many span the grid, how clearly, and how clearly the
-        grid's own number does."""
+    def count(self, grid: Grid) -> list[Count]:
+        """How many rows, and how many columns, span a grid."""
         wave, answers = self._wave(grid), []
         for along, cells in ((wave, grid.layout.rows), (wave.T, grid.layout.columns)):
             strips = along.reshape(len(along), -1, _CELL_PX).mean(axis=2)
@@ -57,7 +63,8 @@ class Maps:
             turns = np.outer(numbers, np.arange(len(along)) / len(along))
             terms = np.abs(np.exp(-2j * np.pi * turns) @ strips).mean(axis=1)
             clarity = terms / len(along) / _FULL_AMPLITUDE
-            answers.append((numbers[clarity.argmax()], clarity.max(), clarity[0]))
+            is_sure = clarity.max() > max(_SURE_CLARITY, 1.5 * clarity[0])
+            answers.append(Count(numbers[clarity.argmax()], is_sure))
         return answers
 
     def phases(self, grid: Grid) -> np.ndarray:
@@ -73,7 +80,7 @@ class Maps:
         Leaves blur an outline, so the layouts next to the given and the counted one are tried too.
         """
         rows, columns = outlined.layout
-        counted = Layout(*(max(round(number), 1) for number, _, _ in self.count(outlined)))
+        counted = Layout(*(max(round(number), 1) for number, _ in self.count(outlined)))
         best = self._fit(outlined, outlined.layout)
         if counted == outlined.layout and best[1] > _PLAIN_CLARITY:
             return best

@@ -26,7 +26,10 @@ Item = TypeVar("Item")
 def any_crop(layout: Layout, rng: np.random.Generator) -> Crop:
     """Mostly tomatoes that overlap and rosettes that have just come up, the two hard cases."""
     species = str(rng.choice(["tomato", "rosette", "bean"], p=[0.62, 0.26, 0.12]))
-    age = rng.random() ** {"tomato": rng.choice([0.35, 0.35, 0.35, 2.5]), "rosette": 2.5, "bean": 1}[species]
+    age = (
+        rng.random()
+        ** {"tomato": rng.choice([0.35, 0.35, 0.35, 2.5]), "rosette": 2.5, "bean": 1}[species]
+    )
     is_poor = rng.random() < (0.15 if species == "tomato" else 0.35)
     missing = min(rng.uniform(0.2, 1.25), 1) if is_poor else rng.uniform(0.02, 0.2)
     return Crop(
@@ -34,7 +37,7 @@ def any_crop(layout: Layout, rng: np.random.Generator) -> Crop:
         FIRST_DAY + (LAST_DAY - FIRST_DAY) * age,
         species,
         missing,
-        weak=rng.uniform(0.03, 0.25) * (1 - missing),
+        weak=rng.uniform(0.02, 0.25 if species == "tomato" else 0.08) * (1 - missing),
         lodged=rng.uniform(0, 0.08) * (1 - missing),
         uneven=rng.uniform(0.2, 0.8) if is_poor else rng.uniform(0.12, 0.25),
         lean=rng.uniform(0.05, 0.18 if species == "bean" else 0.07),
@@ -48,13 +51,12 @@ def example(rng: np.random.Generator) -> Example:
 
 def tomatoes(rng: np.random.Generator) -> Example:
     """As the CycleGAN's paper photographed them."""
-    plain = _on_a_bench(Crop(Layout(12, 6), rng.uniform(FIRST_DAY, LAST_DAY)), rng, 36)
-    return replace(plain, rgb=expose(plain.rgb, rng))
+    return _on_a_bench(Crop(Layout(12, 6), rng.uniform(FIRST_DAY, LAST_DAY)), rng, 36)
 
 
-def held_out() -> list[Example]:
+def held_out(make: Callable[[np.random.Generator], Example]) -> list[Example]:
     generators = [np.random.default_rng([n, 0, _VALIDATION_ONLY]) for n in range(_HELD_OUT_TRAYS)]
-    return [replace(made := example(rng), rgb=expose(made.rgb, rng)) for rng in generators]
+    return [replace(made := make(rng), rgb=expose(made.rgb, rng)) for rng in generators]
 
 
 def _on_a_bench(crop: Crop, rng: np.random.Generator, px: int) -> Example:

@@ -1,12 +1,13 @@
 """What `train tray-grader` and `train cyclegan` share: their options, data and model file."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from torch import nn
 from tqdm import tqdm
 
@@ -104,8 +105,10 @@ class Trays:
         )
         return ModelFile(recipe.out.stem, to_graph(network, card), metadata)
 
-    def held_out(self) -> list[Example]:
-        return [*map(self.example, self.validation)] if self.training else nursery.held_out()
+    def held_out(self, simulate: Callable[[np.random.Generator], Example]) -> list[Example]:
+        return (
+            [*map(self.example, self.validation)] if self.training else nursery.held_out(simulate)
+        )
 
     def score(
         self, model: ModelFile[GraderMetadata], examples: Sequence[Example]

@@ -1,5 +1,6 @@
 """`rowsight train cyclegan`: from photos and, unpaired, label images to a model file."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from rowsight.camera.bands import resample
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import GraderMetadata, ModelFile
+from rowsight.simulation.trays.photo import expose
 from rowsight.trays import label_image
 from rowsight.trays.cell_models import GreenThreshold, Weakness
 from rowsight.trays.grades import EMPTY, HEALTHY, PLANT, UNKNOWN
@@ -76,7 +78,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
         output="label image",
         scores={"paired": recipe.paired},
     )
-    model.metadata.scores["validation"] = trays.score(model, trays.held_out())
+    model.metadata.scores["validation"] = trays.score(model, trays.held_out(nursery.tomatoes))
     model.save(recipe.out)
     run.checkpoint.unlink()
     return model.metadata.scores
@@ -99,6 +101,7 @@ class _Sampler:
             other = trays.labels[rng.integers(len(trays.labels))]
         else:
             example, other = self._simulated(number, rng), self._simulated(number, rng).labels
+            example = replace(example, rgb=expose(example.rgb, rng))
         photo, picks = example.grid.rectify(example.rgb, preset.cell_px), _picks(other)
         guide, pull = _picks(example.labels), float(self._recipe.paired)
         if preset.hint and not pull:

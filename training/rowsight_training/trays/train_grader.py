@@ -60,7 +60,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     if not fit(LossOf(network), sample, run, trays.identity("tray grader")):
         return None
 
-    held_out = trays.held_out()
+    held_out = trays.held_out(nursery.example)
     temperature = calibrate(network, held_out)
     model = trays.export(
         network,
