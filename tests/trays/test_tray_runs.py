@@ -98,6 +98,11 @@ def test_another_jobs_config_is_named(tmp_path, capsys, job, config):
     assert f"where one for {job} is needed" in capsys.readouterr().err
 
 
+def test_a_config_of_version_1_opens():
+    config = TrayConfig.load(Path(__file__).parents[1] / "released/transplanter-1.yaml")
+    assert (config.tray.layout, config.hands.places) == ((12, 6), (1, 2, 3, 4, 5, 6))
+
+
 def test_the_manual_lists_every_key():
     manual = (Path(__file__).parents[2] / "docs/transplanter.md").read_text()
     for key, field in TrayConfig.model_fields.items():

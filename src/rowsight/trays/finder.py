@@ -25,7 +25,8 @@ Cause = Literal["missing", "partial", "wrong_size", "misplaced", "blind", "bad_i
 
 _OVERVIEW_PX, _CELL_PX, _MARGIN_CELLS, _STRIDE, _MULTIPLE = 256, 24, 2, 4, 16
 _LEAST_RIM = 0.1  # cells between the grid and the image's edge; nearer, the tray may go on
-_LEAST_CLARITY = 0.12
+_LEAST_CLARITY, _CLEAR_ENOUGH = 0.12, 0.35
+_CLOSE_LOOKS = 3  # under a closed canopy, each is straighter than the last
 _MAX_OFFSET = 0.3  # cells, of a tray from its taught corners
 
 
@@ -65,13 +66,17 @@ class TrayFinder:
         image_from_view = scaling(size.max() / (_OVERVIEW_PX - _MULTIPLE))
         image_from_view[:2, 2] = (size - image_from_view[0, 0] * _OVERVIEW_PX) / 2
         maps = self._look(rgb, image_from_view, (_OVERVIEW_PX, _OVERVIEW_PX))
-        maps = self._look_closely(rgb, _outlined(maps, layout, size / 2))
         outlined = _outlined(maps, layout, size / 2)
+        for _ in range(_CLOSE_LOOKS):
+            maps = self._look_closely(rgb, outlined)
+            outlined = _outlined(maps, layout, size / 2)
+            grid, clarity = maps.best_fit(outlined)
+            if clarity > _CLEAR_ENOUGH:
+                break
 
         room = np.minimum(outlined.corners, size - outlined.corners).min(axis=1) / outlined.cell_px
         if np.maximum(room, np.roll(room, 1)).min() < _LEAST_RIM:
             raise _partial()
-        grid, clarity = maps.best_fit(outlined)
         if grid.layout == layout and clarity > _LEAST_CLARITY and grid.in_view(rgb).all():
             return grid
         if room.min() < _LEAST_RIM:

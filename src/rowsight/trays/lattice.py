@@ -11,7 +11,7 @@ from rowsight.errors import RowsightError
 from rowsight.trays.grades import Layout
 from rowsight.trays.grid import Grid, box_corners, in_reading_order, scaling, transform
 
-_CELL_PX = 8
+_CELL_PX, _STEPS_PER_CELL = 8, 16
 _FULL_AMPLITUDE = 0.125  # of one Fourier term of a perfect map of middles
 _LEAST_AREA_SHARE = 0.015
 _SURE_CLARITY, _PLAIN_CLARITY = 0.3, 0.5
@@ -46,7 +46,7 @@ class Maps:
         point = transform(np.linalg.inv(image_from_mask), near_xy).tolist()
         large = (contour for contour in found if cv2.contourArea(contour) > largest / 3)
         nearest = max(large, key=lambda contour: cv2.pointPolygonTest(contour, point, True))
-        return transform(image_from_mask, _quadrilateral(nearest[:, 0].astype(np.float32) + 0.5))
+        return transform(image_from_mask, _quadrilateral(nearest[::3, 0].astype(np.float32) + 0.5))
 
     def cover(self, grid: Grid) -> np.ndarray:
         """How surely each of a grid's cells is a cell."""
@@ -59,12 +59,12 @@ class Maps:
         wave, answers = self._wave(grid), []
         for along, cells in ((wave, grid.layout.rows), (wave.T, grid.layout.columns)):
             strips = along.reshape(len(along), -1, _CELL_PX).mean(axis=2)
-            numbers = np.r_[cells, np.arange(max(cells / 3, 0.9), 2.6 * cells, 0.05)]
-            turns = np.outer(numbers, np.arange(len(along)) / len(along))
-            terms = np.abs(np.exp(-2j * np.pi * turns) @ strips).mean(axis=1)
-            clarity = terms / len(along) / _FULL_AMPLITUDE
-            is_sure = clarity.max() > max(_SURE_CLARITY, 1.5 * clarity[0])
-            answers.append(Count(numbers[clarity.argmax()], is_sure))
+            spectrum = np.abs(np.fft.rfft(strips, _STEPS_PER_CELL * len(along), axis=0))
+            clarity = spectrum.mean(axis=1) / len(along) / _FULL_AMPLITUDE
+            own = cells * _STEPS_PER_CELL
+            best = own // 3 + clarity[own // 3 : round(2.6 * own)].argmax()
+            is_sure = clarity[best] > max(_SURE_CLARITY, 1.5 * clarity[own])
+            answers.append(Count(best / _STEPS_PER_CELL, is_sure))
         return answers
 
     def phases(self, grid: Grid) -> np.ndarray:

@@ -1,12 +1,13 @@
 """How the tray networks' inputs and outputs travel as uint8."""
 
+import cv2
 import numpy as np
 
 ZERO_LEVEL, LEVELS_PER_UNIT = 128, 14
 
 
 def network_input(rgb: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(rgb.transpose(2, 0, 1))[None]
+    return np.stack(cv2.split(rgb))[None]
 
 
 def from_levels(output: np.ndarray) -> np.ndarray:
