@@ -31,6 +31,7 @@ from rowsight_ros.live_trays import OUTPUTS
 
 PLACES = [11, 9, 7, 5, 3, 1]
 HANDS = {"first_edge": "right", "mirrored": True, "places": PLACES, "deadline_ms": 20_000}
+FINAL = ("done", "refused", "id_in_use")
 CAMERA, TRIGGER = "/camera/image_raw", "/trays/trigger"
 
 
@@ -92,13 +93,12 @@ class Transplanter:
         """A frame of the tray before is still on its way when the trigger comes."""
         until(lambda: self.plc.ask("photograph", tray_id, number).outcome == "waiting")
         self.show(before, age_ms=5000)
-        self.frame = self.show(rgb)
-        while (reply := self.plc.ask("photograph", tray_id, number)).outcome not in (
-            "done",
-            "refused",
-        ):
-            time.sleep(0.01)
-        return reply
+        while True:  # a restarted node may not yet hear the first frames
+            self.show(rgb)
+            for _ in range(25):
+                time.sleep(0.01)
+                if (reply := self.plc.ask("photograph", tray_id, number)).outcome in FINAL:
+                    return reply
 
 
 @pytest.fixture
@@ -174,7 +174,8 @@ def test_200_trays_with_repeats_lost_acknowledgements_and_restarts(machine):
 
     for n, tray_id in enumerate(ids):
         before = belt[ids[n - 1]][0]
-        assert machine.photograph(tray_id, belt[tray_id][0], before).outcome == "done"
+        outcome = machine.photograph(tray_id, belt[tray_id][0], before).outcome
+        assert outcome == "done", (n, machine.heard["plans"][-1].text)
         if n > 2 and happens("trigger repeated", 0.3):  # late, with another tray under the camera
             late = chance.choice(ids[n - 3 : n + 1])
             assert machine.answer("photograph", late).outcome in ("done", "id_in_use")
