@@ -18,7 +18,7 @@ def data():
     """The public data sets, which are not part of the project."""
     folder = os.environ.get("ROWSIGHT_DATA")
     if not folder or not Path(folder).is_dir():
-        pytest.skip("set ROWSIGHT_DATA to the folder that holds cwfid/ and bonirob/")
+        pytest.skip("set ROWSIGHT_DATA to the folder that holds the public data sets")
     return Path(folder)
 
 

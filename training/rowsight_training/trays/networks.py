@@ -1,5 +1,7 @@
 """The tray grader's and the tray finder's networks."""
 
+from abc import ABC, abstractmethod
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -15,7 +17,7 @@ _CELL_CHANNELS, _DECODER_CHANNELS = 128, 32
 _SIZE_WEIGHT, _SMALL_WEIGHT, _CROWN_WEIGHT = 0.3, 1.5, 1.5
 
 
-class _Network(nn.Module):
+class _Network(nn.Module, ABC):
     """Takes uint8 RGB, Nx3xHxW. `forward` is the exported graph; `loss` is for training."""
 
     def __init__(self, *, pretrained: bool) -> None:
@@ -28,8 +30,8 @@ class _Network(nn.Module):
             features.append(stage(features[-1]))
         return features[1:]
 
-    def logits(self, features: list[torch.Tensor]) -> torch.Tensor:
-        raise NotImplementedError
+    @abstractmethod
+    def logits(self, features: list[torch.Tensor]) -> torch.Tensor: ...
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         levels = self.logits(self.features(images)) * LEVELS_PER_UNIT + (ZERO_LEVEL + 0.5)
