@@ -31,7 +31,7 @@ benchmark: .venv-peers/.installed
 
 .venv/.development: .venv/.runtime
 	@echo "Installing torch and the test tools (several GB)"
-	@$(PIP) -e '.[openvino,train,dev]' $(PINS)
+	@$(PIP) -e '.[openvino,synthesis,dev]' $(PINS)
 	@touch $@
 
 .venv/.workspace: .venv/.runtime $(ROS_SOURCES)

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 from rowsight.errors import RowsightError
 
 if TYPE_CHECKING:
+    from rowsight.orchard.detector import Detector
     from rowsight.trays.finder import TrayError
     from rowsight.trays.grader import TrayGrader
     from rowsight.weeding.segmenter import Segmenter
 
-__all__ = ["RowsightError", "Segmenter", "TrayError", "TrayGrader"]
+__all__ = ["Detector", "RowsightError", "Segmenter", "TrayError", "TrayGrader"]
 _HOMES = {
+    "Detector": "orchard.detector",
     "Segmenter": "weeding.segmenter",
     "TrayError": "trays.finder",
     "TrayGrader": "trays.grader",

@@ -12,11 +12,13 @@ import numpy as np
 
 from rowsight import shipped
 from rowsight.camera.bands import size_wh
-from rowsight.evaluation import grades_trays
+from rowsight.evaluation import task_of
 from rowsight.inference.session import InferenceSettings
 from rowsight.motion import Now
+from rowsight.orchard.detector import Detector
 from rowsight.settings import validate
 from rowsight.simulation.drive import Drive
+from rowsight.simulation.orchard.row import Row
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.simulation.trays.photo import photograph
 from rowsight.simulation.trays.sowing import Crop
@@ -35,7 +37,7 @@ _LEAD_IN_FRAMES = 60  # until the boom is over mapped ground, and has its real w
 
 
 def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object]) -> dict[str, Any]:
-    """Time every shipped segmenter, the config's whole pipeline, and the grading of a tray."""
+    """Time every shipped segmenter, the config's whole pipeline, a tray and an orchard frame."""
     settings = config.inference.model_dump() | dict(runtime)
     inference = validate(InferenceSettings, settings, Path("options"))
     config = config.model_copy(update={"inference": inference})
@@ -43,7 +45,7 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     pairs = simulated_frames(robot)
 
     timings = []
-    models = [name for name in shipped.names(shipped.MODELS, ".onnx") if not grades_trays(name)]
+    models = [m for m in shipped.names(shipped.MODELS, ".onnx") if task_of(m) == "segmentation"]
     for model in dict.fromkeys([*models, NO_MODEL, config.model]):
         segmenter = Segmenter.load(model, **settings)
         timings.append(_row("frame to mask", segmenter, mask_times(segmenter, pairs), frames))
@@ -53,6 +55,9 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     width, height = size_wh(pairs[0][0])
     grader = TrayGrader.load(DEFAULT_MODEL, **settings | {"precision": "auto"})
     timings.append(_row("tray photo to plan", grader, plan_times(grader, (height, width)), frames))
+    detector = Detector.load(**settings)
+    times = call_times(detector.detect, [[Row(3, 2.0, seed).view(1.0).rgb] for seed in range(2)])
+    timings.append(_row("1280x704 to boxes", detector, times, frames))
     return {"machine": machine(), "frame": f"{width}x{height}", "timings": timings}
 
 
@@ -112,7 +117,7 @@ def pipeline_times(
 
 
 def _row(
-    work: str, model: Segmenter | TrayGrader, times: Iterator[float], frames: int
+    work: str, model: Segmenter | TrayGrader | Detector, times: Iterator[float], frames: int
 ) -> dict[str, Any]:
     median, p99 = np.percentile(list(itertools.islice(times, frames)), [50, 99]).round(3).tolist()
     names = {"work": work, "model": model.name, "runtime": model.runtime}

@@ -10,6 +10,7 @@ from rowsight.errors import RowsightError
 from rowsight.inference.session import InferenceSettings
 from rowsight.settings import Section, beside_the_file, read_yaml, validate
 
+Job = Literal["weeding", "trays", "orchard"]
 Config = TypeVar("Config", bound="MachineConfig")
 
 
@@ -18,19 +19,20 @@ def _locate(path: str | Path) -> Path:
     return shipped.CONFIGS / f"{path}.yaml" if is_shipped else Path(path)
 
 
-def _job(content: Any) -> Literal["weeding", "trays"]:
-    return (
-        "trays" if isinstance(content, dict) and content.keys() & {"tray", "hands"} else "weeding"
-    )
+def _job(content: Any) -> Job:
+    keys = content if isinstance(content, dict) else {}
+    if keys.keys() & {"tray", "hands"}:
+        return "trays"
+    return "orchard" if keys.keys() & {"job", "detection", "counting"} else "weeding"
 
 
-def job_of(path: str | Path) -> Literal["weeding", "trays"]:
-    """A config with a tray or hands is a transplanter's."""
+def job_of(path: str | Path) -> Job:
+    """A config with a tray or hands is a transplanter's, and an orchard's says so."""
     return _job(read_yaml(_locate(path)))
 
 
 class MachineConfig(Section):
-    MODES: ClassVar[tuple[str, ...]]
+    MODES: ClassVar[tuple[str, ...]] = ()
     """What `model` may name besides a model."""
 
     format_version: Literal[1] = Field(1, description="The version of this format.")

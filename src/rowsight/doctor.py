@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rowsight.config_file import job_of
+from rowsight.doctor_orchard import OrchardDoctor
 from rowsight.doctor_trays import TrayDoctor
 from rowsight.doctor_weeding import WeedingDoctor
 from rowsight.errors import RowsightError
@@ -12,6 +13,8 @@ from rowsight.findings import Finding
 from rowsight.recordings.bonirob import open_recording
 from rowsight.recordings.photos import open_photos_or_bag
 from rowsight.recordings.recording import Graph
+
+_DOCTORS = {"weeding": WeedingDoctor, "trays": TrayDoctor, "orchard": OrchardDoctor}
 
 
 def live_graph(seconds: float) -> Graph:
@@ -23,11 +26,11 @@ def live_graph(seconds: float) -> Graph:
 
 def examine(path: Path, source: Graph | Path | None, seconds: float) -> dict[str, Any]:
     """`source` is the live graph, or where a recording is."""
-    doctor: WeedingDoctor | TrayDoctor = WeedingDoctor()
+    doctor: Any = WeedingDoctor()
     findings = []
     try:
-        doctor = TrayDoctor() if job_of(path) == "trays" else doctor
-        opened = open_photos_or_bag if isinstance(doctor, TrayDoctor) else open_recording
+        doctor = _DOCTORS[job := job_of(path)]()
+        opened = open_recording if job == "weeding" else open_photos_or_bag
         graph: Any = opened(source) if isinstance(source, Path) else source
         for finding in doctor.examine(path, graph, seconds):
             findings.append(finding)

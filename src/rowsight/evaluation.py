@@ -1,27 +1,26 @@
 """Scoring a segmenter against labelled frames."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from rowsight.inference.model_file import Metadata, ModelFile
+from rowsight.inference.model_file import Metadata, ModelFile, is_own, read_graph
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
-from rowsight.recordings.splits import held_out_frames
+from rowsight.recordings.splits import count_trained_on, held_out_frames
 from rowsight.trays.cell_models import NO_MODEL as GREEN
 from rowsight.weeding.scores import Confusion
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
 
-log = logging.getLogger(__name__)
 
-
-def grades_trays(model: str) -> bool:
+def task_of(model: str) -> str:
+    """An ONNX file that is not Rowsight's is taken for a YOLO export."""
     if model in (NO_MODEL, GREEN):
-        return model == GREEN
-    return ModelFile.load(model, Metadata).metadata.task != "segmentation"
+        return "tray grading" if model == GREEN else "segmentation"
+    path, graph = read_graph(model)
+    return ModelFile.of(path, graph, Metadata).metadata.task if is_own(graph) else "detection"
 
 
 def evaluate(
@@ -33,11 +32,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score one split at full resolution."""
     split, frames = held_out_frames(data, split, label_map)
-    seen = [frame for frame in frames if frame.digest() in segmenter.trained_on]
-    if seen:
-        log.warning("%d of these frames trained the model, such as %s", len(seen), seen[0].rgb)
+    seen = count_trained_on(frames, segmenter.trained_on)
     origin = {"model": segmenter.name, "runtime": segmenter.runtime, "split": split}
-    return origin | score(segmenter, frames, px_per_mm) | {"frames_trained_on": len(seen)}
+    return origin | score(segmenter, frames, px_per_mm) | {"frames_trained_on": seen}
 
 
 def score(

@@ -1,7 +1,6 @@
 """Grading photos in files, and scoring a grader against labelled trays."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,8 @@ from typing import Any
 from tqdm import tqdm
 
 from rowsight.errors import RowsightError
-from rowsight.recordings.images import photos_in, read_image, write_image
-from rowsight.recordings.splits import pick_split
+from rowsight.recordings.images import photos_named, read_image, write_image
+from rowsight.recordings.splits import count_trained_on, pick_split
 from rowsight.recordings.tray_folder import Labelling, find_tray_splits
 from rowsight.reports import tray_picture
 from rowsight.trays.finder import TrayError
@@ -25,10 +24,7 @@ def grade_files(
     grader: TrayGrader, paths: Sequence[Path], layout: Layout, out: Path | None, **placing: Any
 ) -> Iterator[dict[str, Any]]:
     """An entry for each photo; a folder stands for those in it. A refused one is all unknown."""
-    paths = [photo for path in paths for photo in photos_in(path) or [path]]
-    twin, count = Counter(path.stem for path in paths).most_common(1)[0]
-    if out and count > 1:
-        raise RowsightError(f"{count} photos are named '{twin}', so their pictures would be too")
+    paths = photos_named(paths, unique_stems=out is not None)
     for path in tqdm(paths, "grading", unit="tray", leave=False, disable=None):
         try:
             grading = grader.grade(rgb := read_image(path, colour=True), layout, **placing)
@@ -65,8 +61,7 @@ def evaluate_trays(
 ) -> dict[str, Any]:
     """A tray that is refused counts as all unknown."""
     split, trays = pick_split(data, find_tray_splits(data), split)
-    if seen := [tray.rgb for tray in trays if tray.digest() in grader.model.trained_on]:
-        log.warning("%d of these trays trained the model, such as %s", len(seen), seen[0])
+    seen = count_trained_on(trays, grader.model.trained_on)
     scores, refusals = CellScores(), []
     for files in tqdm(trays, "scoring", unit="tray", leave=False, disable=None):
         rgb, labels, grid = files.read_labels(given, grader.finder)
@@ -84,4 +79,4 @@ def evaluate_trays(
     for refusal in refusals:
         log.warning("%s", refusal)
     origin = {"model": grader.name, "runtime": grader.runtime, "split": split}
-    return origin | scores.scores() | {"trays_trained_on": len(seen)}
+    return origin | scores.scores() | {"trays_trained_on": seen}

@@ -7,7 +7,7 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[
 
 MODELS = _ROOT / "models"
 CONFIGS = _ROOT / "config"
-MESSAGES = _ROOT / "ros2_ws/src/rowsight_msgs/msg"
+MESSAGES = (_ROOT / "ros2_ws/src/rowsight_msgs/msg", _ROOT / "scripts/ros/vision_msgs/msg")
 
 
 def names(folder: Path, suffix: str) -> list[str]:

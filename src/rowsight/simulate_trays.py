@@ -1,6 +1,6 @@
 """`rowsight simulate trays`: simulated trays through the pipeline, scored against their truth."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,8 @@ import numpy as np
 
 from rowsight.errors import RowsightError
 from rowsight.files import atomic
-from rowsight.recordings.bags import BagWriter, check_replaceable, write_bag
+from rowsight.recordings.bags import recording_to
 from rowsight.recordings.images import write_image
-from rowsight.recordings.recording import Input, Received
 from rowsight.replay_trays import TrayPlayer
 from rowsight.reports.trays import record_trays
 from rowsight.simulation.trays.belt import Batch, Belt
@@ -41,12 +40,8 @@ def simulate_trays(
     with ExitStack() as stack:
         record = stack.enter_context(record_trays(out, config.records_folder))
         folder = stack.enter_context(atomic(out / "photos")) if photos else None
-        belt = _RecordedBelt(config, batch)
-        if bag:
-            check_replaceable(out / "belt")
-            belt.write = stack.enter_context(
-                write_bag(stack.enter_context(atomic(out / "belt")), compress=True)
-            )
+        belt = Belt(config, batch)
+        source = stack.enter_context(recording_to(out / "belt", belt)) if bag else belt
 
         def on_photo(sighting: Sighting) -> None:
             truth, own = belt.photo, sighting.grading
@@ -64,18 +59,8 @@ def simulate_trays(
                 lines = (",".join(row) + "\n" for row in names_of(truth.grades))
                 path.with_suffix(".csv").write_text("".join(lines), encoding="utf-8")
 
-        facts = TrayPlayer(config, record, on_photo).play(belt)
+        facts = TrayPlayer(config, record, on_photo).play(source)
         models = {Path(model).stem: score.scores() for model, score in scores.items()}
         return record.finish(
             facts | {"simulated": {"canopy": round(np.mean(canopy), 3), "models": models}}
         )
-
-
-class _RecordedBelt(Belt):
-    write: BagWriter | None = None
-
-    def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
-        for received in super().read(inputs):
-            if self.write:
-                self.write("/" + inputs[received.role].topic.lstrip("/"), *received[1:])
-            yield received

@@ -19,13 +19,14 @@ from rowsight.inference.precision import quantizable_tensors
 _RANGE_PERCENTILE = 99.995
 
 
-def to_graph(network: nn.Module, example: np.ndarray) -> onnx.ModelProto:
+def to_graph(network: nn.Module, example: np.ndarray, output_rank: int = 4) -> onnx.ModelProto:
     """Export for any height and width, with batch norm folded and weights under their names."""
     folded = copy.deepcopy(network).eval().to(memory_format=torch.contiguous_format)
     for conv_name, conv, norm_name, norm in list(_convs_with_norm(folded)):
         folded.set_submodule(conv_name, fuse_conv_bn_eval(conv, norm))
         folded.set_submodule(norm_name, getattr(norm, "act", nn.Identity()))
     buffer = io.BytesIO()
+    output_axes = {2: "rows", 3: "columns"} if output_rank == 4 else {2: "slots"}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs opset 18
         warnings.filterwarnings("ignore", ".*'instance_norm' is set to train=True")  # as it should
@@ -38,7 +39,7 @@ def to_graph(network: nn.Module, example: np.ndarray) -> onnx.ModelProto:
             opset_version=OPSET,
             input_names=["input"],
             output_names=["output"],
-            dynamic_axes={"input": {2: "height", 3: "width"}, "output": {2: "rows", 3: "columns"}},
+            dynamic_axes={"input": {2: "height", 3: "width"}, "output": output_axes},
         )
     graph = onnx.load_model_from_string(buffer.getvalue())
     graph.ir_version = IR_VERSION

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>rowsight_ros</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Rowsight's lifecycle nodes. They need the rowsight Python package.</description>
   <maintainer email="maintainers@rowsight.example">Rowsight maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -16,6 +16,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <export>

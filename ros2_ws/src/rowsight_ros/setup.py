@@ -2,7 +2,7 @@ from setuptools import setup
 
 setup(
     name="rowsight_ros",
-    version="0.3.0",
+    version="0.4.0",
     packages=["rowsight_ros"],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/rowsight_ros"]),
@@ -13,6 +13,7 @@ setup(
             "weeding = rowsight_ros.weeding_node:main",
             "valves = rowsight_ros.valve_node:main",
             "trays = rowsight_ros.tray_node:main",
+            "orchard = rowsight_ros.orchard_node:main",
             "modbus = rowsight_ros.modbus_node:main",
             "water_run = rowsight_ros.water_run:main",
         ],

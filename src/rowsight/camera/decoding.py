@@ -41,6 +41,7 @@ _ALIASES = {
     "8uc4": "bgra8",
     "16uc4": "bgra16",
 }
+_DEPTHS = {"16uc1": ("u2", 0.001), "mono16": ("u2", 0.001), "32fc1": ("f4", 1.0)}
 _ENCODING = re.compile(f"({'|'.join(_LAYOUTS)})(8|10|12|14|16)")
 
 
@@ -89,6 +90,14 @@ class ImageDecoder:
         return cv2.convertScaleAbs(pixels >> shift).reshape(pixels.shape)
 
 
+def decode_depth(message: Any) -> tuple[np.ndarray, float]:
+    """A depth image as REP 118 has it, and the metres in one of its units."""
+    if not (kind := _DEPTHS.get(message.encoding.lower())):
+        raise BadImageError(f"depth must be 16UC1 or 32FC1, not {message.encoding!r:.40}")
+    dtype = np.dtype("<>"[bool(message.is_bigendian)] + kind[0])
+    return _rows(message, dtype.itemsize).view(dtype), kind[1]
+
+
 def _parse(encoding: str) -> tuple[str, int] | None:
     """The layout and the bytes per sample."""
     match = _ENCODING.fullmatch(_ALIASES.get(encoding.lower(), encoding.lower()))
@@ -99,9 +108,17 @@ def _unpack_raw(message: Any) -> tuple[np.ndarray, str]:
     if not (parsed := _parse(message.encoding)):
         raise BadImageError(f"unknown encoding {message.encoding!r:.40}")
     layout, sample_bytes = parsed
-    height, width, step = message.height, message.width, message.step
     channels = _LAYOUTS[layout][0]
-    row_bytes = width * channels * sample_bytes
+    rows = _rows(message, channels * sample_bytes)
+    if sample_bytes == 2:
+        rows = rows.view(">u2" if message.is_bigendian else "<u2")
+    return rows if channels == 1 else rows.reshape(len(rows), -1, channels), layout
+
+
+def _rows(message: Any, pixel_bytes: int) -> np.ndarray:
+    """The bytes of each row, without its padding."""
+    height, width, step = message.height, message.width, message.step
+    row_bytes = width * pixel_bytes
     data = np.frombuffer(message.data, np.uint8)
     if not 0 < width * height <= MAX_PIXELS:
         raise BadImageError(f"the image is {width}x{height}; the limit is 1 to {MAX_PIXELS} pixels")
@@ -109,10 +126,7 @@ def _unpack_raw(message: Any) -> tuple[np.ndarray, str]:
         raise BadImageError(f"step is {step}, but a row of {message.encoding} needs {row_bytes}")
     if data.size < step * height:
         raise BadImageError(f"the buffer has {data.size} bytes, but {step * height} are needed")
-    rows = np.ascontiguousarray(data[: step * height].reshape(height, step)[:, :row_bytes])
-    if sample_bytes == 2:
-        rows = rows.view(">u2" if message.is_bigendian else "<u2")
-    return rows if channels == 1 else rows.reshape(height, width, channels), layout
+    return np.ascontiguousarray(data[: step * height].reshape(height, step)[:, :row_bytes])
 
 
 def _unpack_compressed(message: Any) -> tuple[np.ndarray, str]:

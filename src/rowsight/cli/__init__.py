@@ -7,16 +7,20 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from rowsight.cli import (
+    annotate,
     benchmark,
     calibrate,
     demo,
+    detect,
     doctor,
     evaluate,
+    experiment,
     grade,
     pulse,
     replay,
     segment,
     simulate,
+    synthesize,
     train,
 )
 from rowsight.errors import RowsightError
@@ -25,13 +29,17 @@ _COMMANDS = (
     demo,
     segment,
     grade,
+    detect,
     replay,
     simulate,
     calibrate,
     doctor,
     pulse,
+    synthesize,
+    annotate,
     train,
     evaluate,
+    experiment,
     benchmark,
 )
 

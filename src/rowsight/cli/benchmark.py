@@ -1,4 +1,4 @@
-"""Time weeding and tray grading on this machine, on simulated frames."""
+"""Time weeding, tray grading and apple detection on this machine, on simulated frames."""
 
 import json
 from argparse import ArgumentParser, Namespace

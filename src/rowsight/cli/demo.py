@@ -1,21 +1,27 @@
-"""Weed a simulated field or grade simulated trays, without ROS, and write a report."""
+"""Weed a field, grade trays or count apples, in simulation and without ROS, with a report."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from rowsight import shipped
-from rowsight.reports import tray_text
+from rowsight.reports import box_text, tray_text
 from rowsight.reports.text import run_summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("job", nargs="?", choices=["weeding", "trays"], default="weeding")
-    parser.add_argument("--out", metavar="DIR", type=Path, help="default: out/demo, or out/trays")
+    parser.add_argument(
+        "job", nargs="?", choices=["weeding", "trays", "orchard"], default="weeding"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="default: out/demo, out/trays or out/orchard"
+    )
 
 
 def run(args: Namespace) -> None:
     if args.job == "trays":
         _trays(args.out or Path("out/trays"))
+    elif args.job == "orchard":
+        _orchard(args.out or Path("out/orchard"))
     else:
         _weeding(args.out or Path("out/demo"))
 
@@ -27,6 +33,15 @@ def _weeding(out: Path) -> None:
 
     config = WeedingConfig.load(shipped.CONFIGS / "demo.yaml")
     print(run_summary(simulate(config, config.load_segmenter(), Drive(noisy=True), out), out))
+
+
+def _orchard(out: Path) -> None:
+    from rowsight.orchard.config import OrchardConfig
+    from rowsight.simulate_orchard import simulate_orchard
+    from rowsight.simulation.orchard.drive import RowDrive
+
+    config = OrchardConfig.load(shipped.CONFIGS / "orchard.yaml")
+    print(run_summary(simulate_orchard(config, RowDrive(), out), out, box_text.run_facts))
 
 
 def _trays(out: Path) -> None:

@@ -1,17 +1,27 @@
-"""Score a model against labelled frames or trays."""
+"""Score a model against labelled frames, trays or boxes."""
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from rowsight.cli import options
+from rowsight.errors import RowsightError
+from rowsight.reports.box_text import box_scores_table, spread_table
 from rowsight.reports.text import scores_table
 from rowsight.reports.tray_text import cell_scores_table
+
+Scores = dict[str, Any]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "model", metavar="MODEL", help="a shipped model, a model file, 'vegetation' or 'green'"
+        "models",
+        metavar="MODEL",
+        nargs="+",
+        help="a shipped model, a model file, 'vegetation' or 'green'; "
+        "several detectors give their mean and deviation",
     )
     parser.add_argument("data", metavar="DATA", type=Path, help="a folder of labelled images")
     options.add_split(parser)
@@ -21,23 +31,50 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_json(parser)
     options.add_tray(trays := parser.add_argument_group("trays"), required=False)
     options.add_grading(trays)
+    options.add_detection(parser.add_argument_group("detectors"))
 
 
 def run(args: Namespace) -> None:
-    from rowsight.evaluation import evaluate, grades_trays
+    from rowsight.evaluation import task_of
+
+    args.model = args.models[0]
+    task = task_of(args.model)
+    if len(args.models) > 1 and task != "detection":
+        raise RowsightError(f"{args.model}: only detectors can be scored several at a time")
+    scores, text = {"detection": _boxes, "segmentation": _frames}.get(task, _trays)(args)
+    print(json.dumps(scores, indent=2) if args.json else text)
+
+
+def _described(scores: Scores, table: Callable[[Scores], str]) -> tuple[Scores, str]:
+    title = f"{scores['model']} ({scores['runtime']}) on the '{scores['split']}' split"
+    return scores, f"{title}\n{table(scores)}"
+
+
+def _frames(args: Namespace) -> tuple[Scores, str]:
+    from rowsight.evaluation import evaluate
+
+    segmenter, label_map = options.load_segmenter(args), options.load_label_map(args)
+    scores = evaluate(segmenter, args.data, args.split, label_map, args.px_per_mm)
+    return _described(scores, scores_table)
+
+
+def _trays(args: Namespace) -> tuple[Scores, str]:
     from rowsight.grading import evaluate_trays
 
-    if grades_trays(args.model):
-        grader, labelling = options.load_grader(args), options.load_labelling(args)
-        scores, table = evaluate_trays(grader, args.data, args.split, labelling), cell_scores_table
-    else:
-        segmenter, label_map = options.load_segmenter(args), options.load_label_map(args)
-        scores, table = (
-            evaluate(segmenter, args.data, args.split, label_map, args.px_per_mm),
-            scores_table,
-        )
-    if args.json:
-        print(json.dumps(scores, indent=2))
-    else:
-        print(f"{scores['model']} ({scores['runtime']}) on the '{scores['split']}' split")
-        print(table(scores))
+    grader, labelling = options.load_grader(args), options.load_labelling(args)
+    return _described(evaluate_trays(grader, args.data, args.split, labelling), cell_scores_table)
+
+
+def _boxes(args: Namespace) -> tuple[Scores, str]:
+    from rowsight.evaluation_boxes import evaluate_boxes
+    from rowsight.orchard.scores import spread
+    from rowsight.recordings.boxes.folders import read_box_set
+
+    box_set = read_box_set(args.data)
+    detectors = (options.load_detector(args, model) for model in args.models)
+    runs = [evaluate_boxes(detector, args.data, box_set, args.split) for detector in detectors]
+    if len(runs) == 1:
+        return _described(runs[0], box_scores_table)
+    rows = {f"{n}. {run['model']}": spread([run]) for n, run in enumerate(runs, 1)}
+    table = spread_table(rows | {"mean": spread(runs)})
+    return spread(runs) | {"runs": runs}, f"On the '{runs[0]['split']}' split\n{table}"

@@ -4,16 +4,22 @@ import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
+from rowsight.errors import MissingExtraError
+
 if TYPE_CHECKING:
+    from rowsight.orchard.detector import Detector
     from rowsight.recordings.labels import LabelMap
     from rowsight.recordings.tray_folder import Labelling
     from rowsight.trays.grader import TrayGrader
     from rowsight.weeding.segmenter import Segmenter
 
 MODEL_HELP = "carrot, sugar-beet, a model file, or 'vegetation' to call all plants weed"
+DETECTOR_HELP = "apple, apple-yolov5m, a model file, or a YOLOv5 or Ultralytics ONNX export"
 TRAY_MODEL_HELP = "seedling, seedling-cyclegan, a model file, or 'green' for a threshold"
 
 
@@ -24,6 +30,13 @@ def between(low: float, high: float = math.inf, kind: type = float) -> Callable[
         return value
 
     return number
+
+
+def import_training(module: str, extra: str = "train") -> ModuleType:
+    try:
+        return import_module(f"rowsight_training.{module}")
+    except ModuleNotFoundError:
+        raise MissingExtraError(extra) from None
 
 
 def add_runtime(parser: ArgumentParser) -> None:
@@ -134,6 +147,29 @@ def load_labelling(args: Namespace) -> "Labelling":
 
     layout = Layout.parse(args.tray) if args.tray else None
     return Labelling(layout, args.rectified, args.corners, parse_words(args.label_map))
+
+
+def add_detector_preset(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--preset",
+        choices=["fast", "yolov5m", "paper"],
+        help="'fast' (the default) and 'yolov5m' suit two cores; "
+        "'paper' is YOLOv5m at 1280x704, and runs its 50 epochs unless given a budget",
+    )
+
+
+def add_detection(parser: _ActionsContainer) -> None:
+    add = parser.add_argument
+    add("--min-score", type=between(0, 1), help="drop boxes that score less (default: the model's)")
+    add("--scale", type=between(0.02, 4), help="the network's pixels for each of an image's")
+    add("--classes", metavar="NAME", nargs="+", help="report only these")
+
+
+def load_detector(args: Namespace, model: str) -> "Detector":
+    from rowsight.orchard.detector import Detector
+
+    given = {key: getattr(args, key) for key in ("min_score", "scale", "classes")}
+    return Detector.load(model, **given, **runtime_settings(args))
 
 
 def add_config(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from rowsight.cli import options
-from rowsight.reports import tray_text
+from rowsight.reports import box_text, tray_text
 from rowsight.reports.text import run_summary
 
 
@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "recording",
         metavar="BAG_OR_FOLDER",
         type=Path,
-        help="an mcap, sqlite3 or ROS 1 bag, a BoniRob folder, an event log, or photos of trays",
+        help="an mcap, sqlite3 or ROS 1 bag, a BoniRob folder, an event log, or a folder of photos",
     )
     options.add_config(parser)
     parser.add_argument("--model", help="a shipped model or a file, instead of the config's")
@@ -24,7 +24,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from rowsight.config_file import job_of
 
-    (_trays if job_of(args.config) == "trays" else _weeding)(args)
+    {"weeding": _weeding, "trays": _trays, "orchard": _orchard}[job_of(args.config)](args)
+
+
+def _orchard(args: Namespace) -> None:
+    from rowsight.orchard.config import OrchardConfig
+    from rowsight.replay_orchard import replay_orchard
+
+    summary = replay_orchard(args.recording, OrchardConfig.load(args.config, args.model), args.out)
+    print(run_summary(summary, args.out, box_text.run_facts))
 
 
 def _trays(args: Namespace) -> None:

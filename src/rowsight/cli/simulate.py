@@ -1,4 +1,4 @@
-"""Run a machine on a simulated field or simulated trays, and score it against the truth."""
+"""Run a machine on a simulated field, trays or orchard row, and score it against the truth."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
@@ -7,7 +7,7 @@ from typing import Any
 
 from rowsight.cli import options
 from rowsight.cli.options import between
-from rowsight.reports import tray_text
+from rowsight.reports import box_text, tray_text
 from rowsight.reports.text import run_summary
 
 
@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     for job, config, add_own in (
         ("weeding", "demo", _add_weeding),
         ("trays", "transplanter", _add_trays),
+        ("orchard", "orchard", _add_orchard),
     ):
         own = jobs.add_parser(job, help=add_own.__doc__, description=add_own.__doc__)
         own.add_argument(
@@ -36,6 +37,19 @@ def _add_trays(parser: ArgumentParser) -> None:
     add("--seed", type=between(0, 2**32, int), help="which trays")
     add("--bag", action="store_true", help="also write the triggers and frames to DIR/belt")
     add("--photos", action="store_true", help="also write labelled photos to DIR/photos")
+
+
+def _add_orchard(parser: ArgumentParser) -> None:
+    """Drive a camera along a row of trees, and count the apples."""
+    add = parser.add_argument
+    add("--model", help=f"instead of the config's: {options.DETECTOR_HELP}")
+    add("--trees", type=between(1, 10_000, int), help="how many (default: 8)")
+    add("--distance-m", type=between(1, 5), help="from the camera to the trunks (default: 2)")
+    add("--speed-m-s", type=between(0.05, 5), help="default: 0.8")
+    add("--rate-hz", type=between(1, 100), help="the camera's frame rate (default: 10)")
+    add("--route", choices=["straight", "reversing"], help="default: reversing")
+    add("--seed", type=between(0, 2**32, int), help="which row")
+    add("--bag", action="store_true", help="also write the camera's topics to DIR/row")
 
 
 def _add_weeding(parser: ArgumentParser) -> None:
@@ -72,11 +86,21 @@ def _add_weeding(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    (_trays if args.job == "trays" else _weeding)(args)
+    {"weeding": _weeding, "trays": _trays, "orchard": _orchard}[args.job](args)
 
 
 def _given(kind: type, args: Namespace) -> dict[str, Any]:
     return {f.name: value for f in fields(kind) if (value := vars(args).get(f.name)) is not None}
+
+
+def _orchard(args: Namespace) -> None:
+    from rowsight.orchard.config import OrchardConfig
+    from rowsight.simulate_orchard import simulate_orchard
+    from rowsight.simulation.orchard.drive import RowDrive
+
+    config, drive = OrchardConfig.load(args.config, args.model), RowDrive(**_given(RowDrive, args))
+    summary = simulate_orchard(config, drive, args.out, bag=args.bag)
+    print(run_summary(summary, args.out, box_text.run_facts))
 
 
 def _trays(args: Namespace) -> None:

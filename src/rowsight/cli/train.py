@@ -2,12 +2,11 @@
 
 import dataclasses
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
-from importlib import import_module
 from pathlib import Path
 
 from rowsight.cli import options
 from rowsight.cli.options import between
-from rowsight.errors import MissingExtraError
+from rowsight.reports.box_text import box_scores_table
 from rowsight.reports.text import scores_table
 from rowsight.reports.tray_text import cell_scores_table
 
@@ -16,6 +15,7 @@ _TRAINERS = {
     "segmenter": "segmenter.train",
     "tray-grader": "trays.train_grader",
     "cyclegan": "trays.train_cyclegan",
+    "detector": "orchard.train",
 }
 
 
@@ -44,6 +44,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     cyclegan.add_argument(
         "--paired", action="store_true", help="also learn each photo's own labels"
     )
+    boxes = "images with boxes, in YOLO, COCO or MinneApple form"
+    _add_detector(_add_kind(kinds, "detector", "boxes around fruit", boxes))
 
 
 def _add_kind(kinds: _SubParsersAction, name: str, purpose: str, data: str) -> ArgumentParser:
@@ -83,15 +85,30 @@ def _add_segmenter(parser: ArgumentParser) -> None:
     add("--starter", action="store_true", help="mark the model as unproven in a field")
 
 
-def run(args: Namespace) -> None:
-    try:
-        trainer = import_module(f"rowsight_training.{_TRAINERS[args.kind]}")
-    except ModuleNotFoundError:
-        raise MissingExtraError("train") from None
+def _add_detector(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--also",
+        metavar="DATA",
+        type=Path,
+        action="append",
+        default=[],
+        help="more images to train on, such as generated ones; never used for validation",
+    )
+    options.add_detector_preset(parser)
+    add("--teacher", metavar="MODEL", help="a trained detector whose features are learnt too")
+    add(
+        "--scale",
+        type=between(0.02, 4),
+        help="the network's pixels for each of an image's (default: by preset and object size)",
+    )
 
+
+def run(args: Namespace) -> None:
+    trainer = options.import_training(_TRAINERS[args.kind])
     if args.kind == "segmenter":
         args.label_map = options.load_label_map(args)
-    else:
+    elif args.kind != "detector":
         args.labelling = options.load_labelling(args)
     if not args.steps and vars(args).get("preset") != "paper":
         args.minutes = args.minutes or _DEFAULT_MINUTES
@@ -102,6 +119,10 @@ def run(args: Namespace) -> None:
         print(f"INT8 agrees with float to mIoU {result['int8_against_float_miou']:.3f}")
         if "validation" in result:
             print(f"On the validation frames:\n{scores_table(result['validation'])}")
+    elif result and args.kind == "detector":
+        print(f"Wrote {args.out}")
+        if "validation" in result:
+            print(f"On the validation images:\n{box_scores_table(result['validation'])}")
     elif result:
         print(f"Wrote {args.out}")
         if result["validation"]["trays"]:

@@ -5,17 +5,18 @@ import json
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from pydantic import Base64Bytes, BaseModel, Field, PositiveFloat
+from pydantic import Base64Bytes, BaseModel, Field, PositiveFloat, PositiveInt
 
 from rowsight import shipped
 from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
 from rowsight.files import write_bytes
+from rowsight.inference import weight_storage
 from rowsight.settings import validate
 
 FORMAT_VERSION = 1
@@ -92,6 +93,22 @@ class FinderMetadata(Metadata):
     task: Literal["tray finding"] = "tray finding"
 
 
+class Level(NamedTuple):
+    """One grid of a detector's output. Sizes are in the network's pixels."""
+
+    stride: PositiveInt
+    anchors_wh: tuple[tuple[PositiveFloat, PositiveFloat], ...]
+
+
+class DetectorMetadata(Metadata):
+    task: Literal["detection"] = "detection"
+    classes: tuple[str, ...] = Field(min_length=1)
+    input_scale: float = Field(ge=0.02, le=4)
+    input_multiple: int = Field(ge=1, le=256)
+    levels: tuple[Level, ...] = Field(min_length=1)
+    min_score: float = Field(ge=0, le=1)
+
+
 Kind = TypeVar("Kind", bound=Metadata, covariant=True)
 
 
@@ -104,23 +121,23 @@ class ModelFile(Generic[Kind]):
     @classmethod
     def load(cls, model: str | Path, kind: type[Kind]) -> "ModelFile[Kind]":
         """Open a shipped model by name, or a file. The kind `Metadata` takes any task."""
-        names = shipped.names(shipped.MODELS, ".onnx")
-        path = shipped.MODELS / f"{model}.onnx" if model in names else Path(model)
-        if not path.is_file():
-            raise RowsightError(f"{model}: no such file, nor a shipped model ({', '.join(names)})")
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise RowsightError(f"{path}: over {MAX_MODEL_BYTES} bytes, too large for a model")
+        return cls.of(*read_graph(model), kind)
+
+    @classmethod
+    def of(cls, path: Path, graph: onnx.ModelProto, kind: type[Kind]) -> "ModelFile[Kind]":
         try:
-            graph = onnx.load_model_from_string(path.read_bytes())
+            weight_storage.unpack(graph)
             entries = {entry.key: entry.value for entry in graph.metadata_props}
             content = json.loads(entries[_METADATA_KEY])
             version, task = int(content["format_version"]), content["task"]
-        except (DecodeError, KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError):
             raise RowsightError(f"{path}: damaged, or not a Rowsight model file") from None
         if version > FORMAT_VERSION:
             raise RowsightError(f"{path}: model format {version} needs a newer Rowsight")
         if kind is not Metadata and task != (wanted := kind.model_fields["task"].default):
-            raise RowsightError(f"{model}: a model for {task}, where one for {wanted} is needed")
+            raise RowsightError(
+                f"{path.name}: a model for {task}, where one for {wanted} is needed"
+            )
         return cls(path.stem, graph, validate(kind, content, path))
 
     @property
@@ -130,4 +147,31 @@ class ModelFile(Generic[Kind]):
 
     def save(self, path: Path) -> None:
         onnx.helper.set_model_props(self.graph, {_METADATA_KEY: self.metadata.model_dump_json()})
-        write_bytes(path, self.graph.SerializeToString())
+        is_large = self.graph.ByteSize() > weight_storage.LARGE_BYTES
+        stored = weight_storage.packed(self.graph) if is_large else self.graph
+        write_bytes(path, stored.SerializeToString())
+
+
+def read_graph(model: str | Path) -> tuple[Path, onnx.ModelProto]:
+    """Any ONNX file that holds its own weights, or a shipped model by name."""
+    names = shipped.names(shipped.MODELS, ".onnx")
+    path = shipped.MODELS / f"{model}.onnx" if model in names else Path(model)
+    if not path.is_file():
+        raise RowsightError(f"{model}: no such file, nor a shipped model ({', '.join(names)})")
+    if path.suffix in (".pt", ".pth"):
+        raise RowsightError(f"{path}: a torch file, which can run any code; export it to ONNX")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise RowsightError(f"{path}: over {MAX_MODEL_BYTES} bytes, too large for a model")
+    try:
+        graph = onnx.load_model_from_string(path.read_bytes())
+    except DecodeError:
+        graph = onnx.ModelProto()
+    if not graph.graph.node:
+        raise RowsightError(f"{path}: damaged, or not a Rowsight model file")
+    if any(tensor.external_data for tensor in graph.graph.initializer):
+        raise RowsightError(f"{path}: its weights are in another file; export it as one file")
+    return path, graph
+
+
+def is_own(graph: onnx.ModelProto) -> bool:
+    return any(entry.key == _METADATA_KEY for entry in graph.metadata_props)

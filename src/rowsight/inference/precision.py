@@ -18,12 +18,7 @@ _WEIGHT_LIMIT = 63
 
 def derive(model: ModelFile, precision: Precision, input_shape: tuple[int, ...]) -> bytes:
     """The serialised graph for one precision and input shape."""
-    derived = onnx.ModelProto()
-    derived.CopyFrom(model.graph)
-    del derived.metadata_props[:]
-    dimensions = derived.graph.input[0].type.tensor_type.shape.dim
-    for dimension, size in zip(dimensions, input_shape, strict=True):
-        dimension.dim_value = size
+    derived = with_input_shape(model.graph, input_shape)
     if precision == "int8":
         if not model.metadata.activation_ranges:
             raise RowsightError(f"{model.name}: this model did not pass for int8; use float32")
@@ -31,18 +26,32 @@ def derive(model: ModelFile, precision: Precision, input_shape: tuple[int, ...])
     return derived.SerializeToString()
 
 
+def with_input_shape(graph: onnx.ModelProto, input_shape: tuple[int, ...]) -> onnx.ModelProto:
+    fixed = onnx.ModelProto()
+    fixed.CopyFrom(graph)
+    del fixed.metadata_props[:]
+    dimensions = fixed.graph.input[0].type.tensor_type.shape.dim
+    for dimension, size in zip(dimensions, input_shape, strict=True):
+        dimension.dim_value = size
+    return fixed
+
+
 def quantizable_tensors(graph: onnx.GraphProto) -> list[str]:
     """The activations that need a range: those going into and out of integer operators."""
     constants = {tensor.name for tensor in graph.initializer}
     rectified = {node.input[0]: node.output[0] for node in graph.node if node.op_type == "Relu"}
-    convolutions = [index for index, node in enumerate(graph.node) if node.op_type == "Conv"]
+    feeds_a_convolution: set[str] = set()
     names = []
-    for node in graph.node[convolutions[0] : convolutions[-1] + 1]:
+    for node in reversed(graph.node):
+        if node.op_type == "Conv" or node.output[0] in feeds_a_convolution:
+            feeds_a_convolution.update(node.input)
+    first = next(index for index, node in enumerate(graph.node) if node.op_type == "Conv")
+    for node in graph.node[first:]:
         if node.op_type in _INTEGER_OPERATORS:
             names += node.input[: 2 if node.op_type == "Add" else 1]
             names.append(rectified.get(node.output[0], node.output[0]))
-    # The last convolution's result stays float, as it holds the decision.
-    return [name for name in dict.fromkeys(names[:-1]) if name not in constants]
+    # A last convolution's result stays float, as it holds the decision.
+    return [n for n in dict.fromkeys(names) if n in feeds_a_convolution and n not in constants]
 
 
 def _quantize(graph: onnx.GraphProto, ranges: dict[str, tuple[float, float]]) -> None:

@@ -1,7 +1,8 @@
 """Running a model file on a runtime."""
 
 import threading
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import Literal
 
@@ -34,28 +35,23 @@ class InferenceSettings(Section):
     )
 
 
-class Session:
-    """Runs a model on inputs of any size, after checking that it gives its known answer."""
+class Runner:
+    """Runs the graph that `graph_for` gives for an input's shape."""
 
-    def __init__(self, model: ModelFile, settings: InferenceSettings) -> None:
-        self._model = model
+    def __init__(
+        self,
+        name: str,
+        graph_for: Callable[[tuple[int, ...]], bytes],
+        precision: str,
+        settings: InferenceSettings,
+    ) -> None:
+        self._name, self._graph_for, self.precision = name, graph_for, precision
         self.runtime = "openvino" if find_spec("openvino") else "onnxruntime"
-        self.precision: Precision = "int8" if model.metadata.activation_ranges else "float32"
         if settings.runtime != "auto":
             self.runtime = settings.runtime
-        if settings.precision != "auto":
-            self.precision = settings.precision
         self._threads = settings.threads or min(cv2.getNumberOfCPUs(), _MAX_DEFAULT_THREADS)
         self._compiled = lru_cache(maxsize=4)(self._compile)
         self._lock = threading.Lock()
-
-        known = model.metadata.known_answer
-        error = known.error(self._compile(known.input_shape)(known.given.copy()))
-        if error > _KNOWN_ANSWER_LEVELS[self.precision]:
-            raise RowsightError(
-                f"{model.name}: {self} misses the model's known answer by {error:.1f} levels; "
-                "the file is damaged or the runtime is faulty"
-            )
 
     def __str__(self) -> str:
         return f"{self.runtime} {self.precision}"
@@ -66,9 +62,27 @@ class Session:
 
     def _compile(self, shape: tuple[int, ...]) -> Compiled:
         try:
-            return RUNTIMES[self.runtime](derive(self._model, self.precision, shape), self._threads)
+            return RUNTIMES[self.runtime](self._graph_for(shape), self._threads)
         except RowsightError:
             raise
         except Exception as error:  # the runtimes' own errors share no narrower base
             cause = " ".join(str(error).split())
-            raise RowsightError(f"{self._model.name}: {self} cannot run it: {cause}") from error
+            raise RowsightError(f"{self._name}: {self} cannot run it: {cause}") from error
+
+
+class Session(Runner):
+    """Runs a model on inputs of any size, after checking that it gives its known answer."""
+
+    def __init__(self, model: ModelFile, settings: InferenceSettings) -> None:
+        precision: Precision = "int8" if model.metadata.activation_ranges else "float32"
+        if settings.precision != "auto":
+            precision = settings.precision
+        super().__init__(model.name, partial(derive, model, precision), precision, settings)
+
+        known = model.metadata.known_answer
+        error = known.error(self._compile(known.input_shape)(known.given.copy()))
+        if error > _KNOWN_ANSWER_LEVELS[precision]:
+            raise RowsightError(
+                f"{model.name}: {self} misses the model's known answer by {error:.1f} levels; "
+                "the file is damaged or the runtime is faulty"
+            )

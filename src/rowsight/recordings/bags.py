@@ -9,10 +9,11 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from rowsight.errors import RowsightError
+from rowsight.files import atomic
 from rowsight.recordings import salvage
 from rowsight.recordings.frame_folder import natural_order
 from rowsight.recordings.messages import typestore
-from rowsight.recordings.recording import Input, Received, describe_qos
+from rowsight.recordings.recording import Input, Received, Recording, describe_qos
 
 _MARK = "rowsight_format_version"
 _SCANNERS = {
@@ -136,6 +137,27 @@ def _records(file: Path, reader: Any, topics: Mapping[str, object]) -> Iterator[
 
 BagWriter = Callable[[str, int, Any], None]
 """Writes a message to a topic at a time."""
+
+
+@contextmanager
+def recording_to(folder: Path, recording: Recording) -> Iterator[Any]:
+    """The same recording, which as it is read also goes to a bag that replaces `folder`."""
+    check_replaceable(folder)
+    with atomic(folder) as draft, write_bag(draft, compress=True) as write:
+        yield _Copying(recording, write)
+
+
+class _Copying:
+    def __init__(self, recording: Recording, write: BagWriter) -> None:
+        self._recording, self._write = recording, write
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._recording, name)
+
+    def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
+        for received in self._recording.read(inputs):
+            self._write(_absolute(inputs[received.role].topic), *received[1:])
+            yield received
 
 
 def check_replaceable(folder: Path) -> None:

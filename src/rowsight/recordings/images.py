@@ -1,13 +1,15 @@
 """Image files, read upright and as 8 bits."""
 
+import os
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from rowsight.camera.bands import MAX_PIXELS
 from rowsight.camera.decoding import BadImageError, ImageDecoder
@@ -29,6 +31,30 @@ def photos_in(folder: Path) -> list[Path]:
     return next(filter(None, (list_images(folder / sub) for sub in (".", "images", "rgb"))), [])
 
 
+def photos_named(paths: Sequence[Path], *, unique_stems: bool) -> list[Path]:
+    """The files on a command line, where a folder stands for the photos in it."""
+    photos = [photo for path in paths for photo in photos_in(path) or [path]]
+    twin, count = Counter(path.stem for path in photos).most_common(1)[0]
+    if unique_stems and count > 1:
+        raise RowsightError(f"{count} photos are named '{twin}', so their pictures would be too")
+    return photos
+
+
+def visible_under(folder: Path) -> list[Path]:
+    """The files at any depth, without hidden ones and what macOS adds to an archive."""
+    paths, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        is_new = (real := Path(parent).resolve()) not in visited  # links may form a loop
+        visited.add(real)
+        folders[:] = [n for n in folders if is_new and not n.startswith((".", "__MACOSX"))]
+        paths += [Path(parent, name) for name in names if is_new and not name.startswith(".")]
+    return sorted(paths)
+
+
+def images_under(folder: Path) -> list[Path]:
+    return [path for path in visible_under(folder) if path.suffix.lower() in SUFFIXES]
+
+
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
     """Read the header alone, refusing what is no image or too large."""
@@ -44,6 +70,14 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         raise RowsightError(f"{path}: over the limit of {MAX_PIXELS} pixels") from None
     except (OSError, SyntaxError):
         raise RowsightError(f"{path}: empty, damaged or not an image") from None
+
+
+def upright_size_wh(path: Path) -> tuple[int, int]:
+    """The size that `read_image` gives, from the header alone."""
+    with open_image(path) as image:
+        has_exif = image.format != "TIFF" and "exif" in image.info  # Pillow turns a TIFF's size
+        is_turned = has_exif and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+        return (image.height, image.width) if is_turned else image.size
 
 
 def read_image(path: Path, *, colour: bool, allow_grey: bool = False) -> np.ndarray:

@@ -16,11 +16,13 @@ from rowsight.motion import SECOND, Pose
 
 @cache
 def typestore() -> Typestore:
-    """The standard messages and `rowsight_msgs`."""
+    """The standard messages, `vision_msgs` and `rowsight_msgs`."""
     store = get_typestore(Stores.ROS2_JAZZY)
     types: dict[str, Any] = {}
-    for path in shipped.MESSAGES.glob("*.msg"):
-        types |= get_types_from_msg(path.read_text("utf-8"), f"rowsight_msgs/msg/{path.stem}")
+    for folder in shipped.MESSAGES:
+        for path in folder.glob("*.msg"):
+            name = f"{folder.parent.name}/msg/{path.stem}"
+            types |= get_types_from_msg(path.read_text("utf-8"), name)
     store.register(types)
     return store
 
@@ -66,16 +68,16 @@ def header(stamp_ns: int, frame_id: str) -> dict[str, Any]:
 
 
 def image(pixels: np.ndarray, stamp_ns: int, frame_id: str = "camera") -> Any:
-    """`rgb8` or `mono8`."""
+    """`rgb8`, `mono8`, or `16UC1` for depth."""
     height, width = pixels.shape[:2]
     return build(
         "sensor_msgs/msg/Image",
         header=header(stamp_ns, frame_id),
         height=height,
         width=width,
-        encoding="rgb8" if pixels.ndim == 3 else "mono8",
-        step=pixels[0].size,
-        data=pixels.ravel(),
+        encoding="rgb8" if pixels.ndim == 3 else "mono8" if pixels.itemsize == 1 else "16UC1",
+        step=pixels[0].nbytes,
+        data=pixels.ravel().view(np.uint8),
     )
 
 

@@ -1,6 +1,7 @@
 """The train, val and test parts of a labelled data set."""
 
 import logging
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -70,6 +71,13 @@ def for_training(
     if not (frames := without_leaks(frames, validation)):
         raise RowsightError(f"{folder}: no frames to train on")
     return frames, validation
+
+
+def count_trained_on(held_out: Sequence[_Files], trained_on: Collection[str]) -> int:
+    """How many of these a model has seen, with a warning if any."""
+    if seen := [files.rgb for files in held_out if files.digest() in trained_on]:
+        log.warning("%d of these images trained the model, such as %s", len(seen), seen[0])
+    return len(seen)
 
 
 def without_leaks(train: list[Files], held_out: list[Files]) -> list[Files]:

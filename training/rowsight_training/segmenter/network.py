@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 from torch import nn
@@ -12,37 +11,15 @@ from rowsight.camera.bands import Band
 from rowsight.classes import CROP, SOIL, WEED
 from rowsight.recordings.frame_folder import UNCLASSED_PLANT
 from rowsight.weeding.segmenter import index_offset
-from rowsight_training.backbone import STAGE_CHANNELS, conv_block, encoder
+from rowsight_training.backbone import STAGE_CHANNELS, conv_block, lean_encoder
 
 ARCHITECTURE = "mobilenetv4-small-index"
 INPUT_MULTIPLE = 16
 
-_MAX_NORM_SCALE = 3.0
-_STEM_CHANNELS = _DECODER_CHANNELS = 16  # these layers see the most pixels; 32 adds no accuracy
+_DECODER_CHANNELS = 16  # it sees the most pixels; 32 adds no accuracy
 _THRESHOLD_SPAN = 2.0  # levels of the plant index for one unit of the network's output
 _SHARPNESS = 0.8  # logits for one level of the plant index
 _INDEX_PACE = 4.0  # how much faster than the network the index's weights learn
-
-
-@torch.no_grad()
-def _tame_outliers(stage: nn.Module) -> None:
-    """A few pretrained channels are 30 times the size of the rest, which INT8 cannot hold."""
-    for name, norm in stage.named_modules():
-        if name.endswith("pw_proj.bn"):
-            shrink = (_MAX_NORM_SCALE / norm.weight.abs()).clamp(max=1)
-            norm.weight *= shrink
-            norm.bias *= shrink
-
-
-@torch.no_grad()
-def _narrow(conv: Any, norm: Any, following: Any) -> None:
-    """Keep the stem's channels that the following convolution makes the most of."""
-    use = norm.weight.abs() * following.weight.square().sum(dim=(0, 2, 3)).sqrt()
-    kept = use.topk(_STEM_CHANNELS).indices
-    for tensor in (conv.weight, norm.weight, norm.bias, norm.running_mean, norm.running_var):
-        tensor.data = tensor[kept]
-    following.weight.data = following.weight[:, kept]
-    conv.out_channels = norm.num_features = following.in_channels = _STEM_CHANNELS
 
 
 class SegmenterNetwork(nn.Module):
@@ -54,11 +31,9 @@ class SegmenterNetwork(nn.Module):
     def __init__(self, bands: Sequence[Band], *, pretrained: bool) -> None:
         super().__init__()
         self.bands = tuple(bands)
-        self.stem, self.stages = encoder(len(bands), pretrained=pretrained)
+        self.stem, self.stages = lean_encoder(len(bands), pretrained=pretrained)
         self.register_buffer("mean", torch.zeros(len(bands), 1, 1))
         self.register_buffer("gain", torch.ones(len(bands), 1, 1))
-        _narrow(self.stem[0], self.stem[1], self.stages.get_submodule("0.0.conv"))
-        _tame_outliers(self.stages[-1])
         width = _DECODER_CHANNELS
         self.laterals = nn.ModuleList(conv_block(channels, width, 1) for channels in STAGE_CHANNELS)
         finest = nn.Sequential(

@@ -81,7 +81,7 @@ def subscribe_to_all(
     """Subscriptions by role, which follow their publishers as those come and go."""
     subscriptions = {}
     for role, wanted in inputs.items():
-        depth = _IMAGE_DEPTH if role in ("rgb", "nir") else _OTHER_DEPTH
+        depth = _IMAGE_DEPTH if role in ("rgb", "nir", "depth") else _OTHER_DEPTH
         subscriptions[role] = MatchingSubscription(node, wanted, depth, partial(receive, role))
         until.callback(subscriptions[role].close)
 

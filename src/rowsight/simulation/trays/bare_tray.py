@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rowsight.simulation.trays.textures import blend, clouds, one_of, plain, scatter, shade
+from rowsight.simulation.textures import blend, clouds, one_of, plain, scatter, shade
 from rowsight.trays.grades import Layout
 
 MARGIN = 2

@@ -5,10 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from rowsight.simulation.textures import clouds, fixed_point, one_of, shade
 from rowsight.simulation.trays.bare_tray import MARGIN
 from rowsight.simulation.trays.seedlings import SHOOT_TIP
 from rowsight.simulation.trays.sowing import Seedling
-from rowsight.simulation.trays.textures import clouds, fixed_point, one_of, shade
 
 _GREENS = [(70, 125, 50), (95, 150, 70), (120, 140, 95), (150, 195, 120), (160, 205, 150)]
 _YELLOWED = np.array([1.3, 1.1, 0.8])

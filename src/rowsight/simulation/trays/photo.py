@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rowsight.simulation.textures import blend, clouds, one_of, plain, shade
 from rowsight.simulation.trays.bare_tray import MARGIN, draw_tray, show_seeds
 from rowsight.simulation.trays.foliage import paint
 from rowsight.simulation.trays.sowing import Crop, Sowing, sow
-from rowsight.simulation.trays.textures import blend, clouds, one_of, plain, shade
 from rowsight.trays.grades import Layout
 from rowsight.trays.grid import Grid, box_corners, scaling, warp
 

@@ -1,4 +1,4 @@
-"""Noise and specks, from which trays and benches are drawn."""
+"""Noise and specks, from which trays, benches and trees are drawn."""
 
 from collections.abc import Sequence
 

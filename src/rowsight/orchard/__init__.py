@@ -1,0 +1,1 @@
+"""Orchard frames in; apple boxes, tracks and counts out."""

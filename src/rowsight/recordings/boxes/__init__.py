@@ -1,0 +1,1 @@
+"""Images labelled with boxes, in YOLO, COCO and MinneApple form."""

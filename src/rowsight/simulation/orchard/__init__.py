@@ -1,0 +1,1 @@
+"""A row of apple trees, and a camera that drives along it."""

@@ -1,0 +1,1 @@
+"""Training detectors, and making the images and labels that they learn from."""
