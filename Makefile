@@ -1,4 +1,5 @@
 PYTHON ?= python3
+JOB ?= weeding
 PIP := .venv/bin/python -m pip install -qq
 ROS := scripts/ros/run.sh
 
@@ -18,10 +19,11 @@ test: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	$(ROS) pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(ROS) pytest --ignore tests/ros --numprocesses 2 --dist worksteal $(ARGS)
+	$(ROS) pytest tests/ros $(ARGS)  # alone, as they run in real time
 
 benchmark: .venv-peers/.installed
-	@.venv-peers/bin/python benchmarks/peers.py $(ARGS)
+	@.venv-peers/bin/python benchmarks/$(JOB).py $(ARGS)
 
 .venv/.runtime: pyproject.toml
 	@echo "Installing Rowsight into .venv"

@@ -3,10 +3,8 @@
 python benchmarks/trays.py
 """
 
-import itertools
-import statistics
-
 import numpy as np
+from turns import take_turns
 
 from rowsight.benchmark import call_times, machine, plan_times
 from rowsight.inference.model_file import Metadata, ModelFile, TrainingData
@@ -42,10 +40,7 @@ def main() -> None:
         grader = TrayGrader.load(runtime=runtime)
         clocks = {generator.name: call_times(session.run, [[noise]])}
         clocks |= {f"{w}x{h} photo to plan": plan_times(grader, (w, h)) for w, h in _SIZES}
-        times: dict[str, list[float]] = {name: [] for name in clocks}
-        for _, name in itertools.product(range(_TURNS), clocks):
-            times[name] += itertools.islice(clocks[name], _CALLS)
-        medians = {name: statistics.median(own) for name, own in times.items()}
+        medians = take_turns(clocks, _TURNS, _CALLS)
         for name, median in medians.items():
             print(f"| {runtime} | {name} | {median:.1f} | {medians[generator.name] / median:.1f} |")
 

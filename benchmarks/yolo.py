@@ -1,4 +1,4 @@
-"""Ultralytics YOLO26n-sem with three classes, in each of its CPU exports, to be timed as a peer."""
+"""An Ultralytics model in each of its CPU exports, to be timed as a peer."""
 
 import json
 import os
@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from rowsight.classes import CLASS_NAMES
+from rowsight.files import write_bytes
 from rowsight.recordings.images import write_image
 
-SIZE_HW = (480, 640)
 _EXPORTS: dict[str, dict[str, object]] = {
     "onnxruntime float32": {"format": "onnx"},
     "onnxruntime int8": {"format": "onnx", "quantize": 8},
@@ -21,7 +21,7 @@ _EXPORTS: dict[str, dict[str, object]] = {
 
 
 def exports(
-    folder: Path, frames: Sequence[np.ndarray]
+    folder: Path, frames: Sequence[np.ndarray], config: str, size_hw: tuple[int, int]
 ) -> dict[str, Callable[[np.ndarray], object]]:
     """Each export's `predict`. The frames calibrate INT8."""
     os.environ.update(
@@ -33,27 +33,30 @@ def exports(
     )
     import torch
     from ultralytics import YOLO
-    from ultralytics.nn.tasks import SemanticSegmentationModel
+    from ultralytics.nn.tasks import DetectionModel, SemanticSegmentationModel
 
+    model, is_detector = YOLO(f"{config}.yaml"), not config.endswith("-sem")
+    names = ["apple"] if is_detector else CLASS_NAMES
     for number, frame in enumerate(frames):
         write_image(folder / f"images/{number}.png", frame)
+        write_bytes(folder / f"labels/{number}.txt", b"0 0.5 0.5 0.1 0.1\n")
         write_image(folder / f"masks/{number}.png", np.zeros(frame.shape[:2], np.uint8))
     parts = {"train": "images", "val": "images", "masks_dir": "masks"}
     data = folder / "data.yaml"
-    data.write_text(json.dumps({"path": str(folder), "names": CLASS_NAMES} | parts))
+    data.write_text(json.dumps({"path": str(folder), "names": names} | parts))
 
-    model = YOLO("yolo26n-sem.yaml")
-    model.model = SemanticSegmentationModel("yolo26n-sem.yaml", nc=len(CLASS_NAMES), verbose=False)
+    kind = DetectionModel if is_detector else SemanticSegmentationModel
+    model.model = kind(f"{config}.yaml", nc=len(names), verbose=False)
     with torch.no_grad():  # gives batch norm real statistics, without which activations vanish
         for _ in range(100):
             model.model.train()(torch.rand(2, 3, 96, 96))
     model.model.task = model.task
-    model.save(weights := folder / "yolo26n-sem.pt")
+    model.save(weights := folder / f"{config}.pt")
 
     predictors: dict[str, Callable[[np.ndarray], object]] = {}
     for name, options in _EXPORTS.items():
         calibration = {"data": str(data)} if "quantize" in options else {}
-        exported = YOLO(weights).export(imgsz=SIZE_HW, **options, **calibration)
-        predictors[name] = partial(YOLO(exported, model.task).predict, imgsz=SIZE_HW, verbose=False)
+        exported = YOLO(weights).export(imgsz=size_hw, **options, **calibration)
+        predictors[name] = partial(YOLO(exported, model.task).predict, imgsz=size_hw, verbose=False)
         predictors[name](frames[0])  # loads the file before the next export replaces it
     return predictors

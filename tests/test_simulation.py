@@ -53,7 +53,7 @@ def test_on_fallow_every_plant_is_a_weed(tmp_path):
 def test_benchmark_times_masks_and_the_pipeline(capsys):
     assert rowsight("benchmark", "--frames", 2, "--json") == 0
     timings = json.loads(capsys.readouterr().out)["timings"]
-    models = ["carrot", "sugar-beet", "vegetation", "sugar-beet", "seedling"]
+    models = ["carrot", "sugar-beet", "vegetation", "sugar-beet", "seedling", "apple"]
     assert [row["model"] for row in timings] == models
     assert all(row["p99_ms"] >= row["median_ms"] > 0 for row in timings)
 

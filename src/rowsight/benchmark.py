@@ -55,7 +55,7 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     width, height = size_wh(pairs[0][0])
     grader = TrayGrader.load(DEFAULT_MODEL, **settings | {"precision": "auto"})
     timings.append(_row("tray photo to plan", grader, plan_times(grader, (height, width)), frames))
-    detector = Detector.load(**settings)
+    detector = Detector.load("apple", **settings)
     times = call_times(detector.detect, [[Row(3, 2.0, seed).view(1.0).rgb] for seed in range(2)])
     timings.append(_row("1280x704 to boxes", detector, times, frames))
     return {"machine": machine(), "frame": f"{width}x{height}", "timings": timings}

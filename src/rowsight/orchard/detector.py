@@ -78,8 +78,8 @@ class Detector:
         rgb = checked_image(rgb, "rgb", (3,))
         least = self.min_score if min_score is None else min_score
         found = self._search(rgb, self.settings.scale or self.model.scale_for(size_wh(rgb)), least)
-        found = replace(found, boxes=found.boxes.clip(0, np.float32(size_wh(rgb) * 2)))
-        return found[(boxes.sizes_wh(found.boxes) >= 1).all(axis=1)]
+        found = replace(found, boxes=found.boxes.clip(0, np.array(size_wh(rgb) * 2, np.float32)))
+        return found[boxes.sizes_wh(found.boxes).min(axis=1) >= 1]
 
     def _search(self, rgb: np.ndarray, scale: float, least: float) -> Detections:
         """Where an image needs tiles, a reduced copy is searched too, for what no tile holds."""

@@ -36,7 +36,7 @@ class BoxScores:
         """Precision and recall are at IoU 0.5 and `min_score`, or at the score with the best F1."""
         result = self._evaluate()
         precision = result.eval["precision"][..., 0, 0]  # by IoU, recall and class
-        labelled = np.flatnonzero(precision[0, 0] >= 0)
+        labelled = np.flatnonzero(precision[0, 0] >= 0).tolist()
         images = [image for image in result.evalImgs if image]
         scores = np.concatenate([image["dtScores"] for image in images])
         order = np.argsort(-scores)
@@ -89,7 +89,7 @@ class BoxScores:
         return indexed
 
 
-def spread(runs: Sequence[dict[str, Any]]) -> dict[str, dict[str, float | None]]:
+def spread(runs: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     """The mean and the sample standard deviation of each average precision."""
     columns = {key: [run[key] for run in runs] for key in ("ap50", "ap75", "ap")}
     return {

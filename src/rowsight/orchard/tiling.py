@@ -19,7 +19,7 @@ class Tile(NamedTuple):
     """The part of the image whose objects this tile reports."""
 
     def owns(self, points: np.ndarray) -> np.ndarray:
-        return ((points >= self.own_xyxy[:2]) & (points <= self.own_xyxy[2:])).all(axis=1)
+        return np.all((points >= self.own_xyxy[:2]) & (points <= self.own_xyxy[2:]), axis=1)
 
 
 def tiles(size_wh: tuple[int, int], most_wh: tuple[int, int]) -> list[Tile]:

@@ -43,6 +43,7 @@ TRACK = np.dtype(
 _JUMP_BACK_NS = SECOND
 _PARALLAX_SPREAD = 0.13  # of a new fruit: a crown's depth against its distance
 _NOISE = 0.16  # of a box's centre, in fruit sizes
+_DRIFT = 0.03  # of the travel, as a share of it
 _GATE = 3.5  # standard deviations
 _MEMORY = 0.9  # the weight that a sighting keeps at the next
 _UNCOUNTED_FRAMES = 15
@@ -92,6 +93,7 @@ class Tracker:
         """By class."""
         self._travel, self._pace, self._frame = np.zeros(2), np.zeros(2), 0
         self._last: Observation | None = None
+        self._texture_gain = 1.0
         return counted
 
     def step(self, seen: Observation) -> Step:
@@ -130,7 +132,7 @@ class Tracker:
         parallax = ((tracks["products"] + prior) / (tracks["travel_squares"] + prior)).clip(0.3, 3)
         reach = away**2 / (tracks["travel_squares"] + prior)[:, None]
         doubt = noise[:, None] * np.sqrt(1 + 0.3 / tracks["weight"][:, None] + reach)
-        return tracks["place"] + parallax[:, None] * away, doubt, parallax
+        return tracks["place"] + parallax[:, None] * away, np.hypot(doubt, _DRIFT * away), parallax
 
     def _in_view(self, size_wh: tuple[int, int], margin: np.ndarray | float) -> np.ndarray:
         places = self._predict(self._tracks)[0]
@@ -141,7 +143,7 @@ class Tracker:
         if self._last is None:
             return False
         shift, view = texture_shift(self._last.thumbnail, seen.thumbnail), np.array(seen.size_wh)
-        guess = self._pace if shift is None else shift * view
+        guess = self._pace if shift is None else shift * view * self._texture_gain
         agreed = None
         if len(places):
             size = float(np.median(sizes))
@@ -151,6 +153,9 @@ class Tracker:
             expected, _, parallax = self._predict(known)
             offers = ((places[:, None] - expected) / parallax[:, None]).reshape(-1, 2)
             agreed = agreed_shift(offers, guess, reach, size, is_lost=shift is None)
+            if shift is not None and agreed is not None and np.hypot(*guess) > size / 2:
+                ratio = np.clip(np.hypot(*agreed) / np.hypot(*guess), 0.5, 2)
+                self._texture_gain = float(np.clip(self._texture_gain * ratio**0.3, 0.5, 6))
         is_lost = shift is None and agreed is None
         self._travel = self._travel + (guess if agreed is None else agreed) * (not is_lost)
         return is_lost

@@ -12,8 +12,9 @@ _MAX_BINS = 400
 
 def texture_shift(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     """Between two grey thumbnails, in shares of their size. None if they do not overlap."""
-    pair = (np.sqrt(image, dtype=np.float32) for image in (before, after))
-    shift, response = cv2.phaseCorrelate(*(p - p.mean() for p in pair), _window(before.shape))
+    first, second = (np.sqrt(image, dtype=np.float32) for image in (before, after))
+    first, second = first - first.mean(), second - second.mean()
+    shift, response = cv2.phaseCorrelate(first, second, _window(before.shape))
     return np.divide(shift, before.shape[::-1]) if response >= _LEAST_RESPONSE else None
 
 

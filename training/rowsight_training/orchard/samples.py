@@ -59,7 +59,7 @@ class Mosaics:
             rgb, labels = self._piece(width, height, rng)
         rgb = relight(rgb, rng)
         if rng.random() < _PADDED:
-            rgb[: (edge := rng.integers(1, 16))] = PADDING_LEVEL
+            rgb[: (edge := int(rng.integers(1, 16)))] = PADDING_LEVEL
             labels = _within(labels, (0, edge, width, height))
         for axis, chance in ((0, 0.5), (1, 0.15)):
             if rng.random() < chance:
@@ -69,7 +69,7 @@ class Mosaics:
 
     def _piece(self, width: int, height: int, rng: np.random.Generator) -> Piece:
         """From one image, and from more where that is too small at its zoom."""
-        image = self._images[rng.integers(len(self._images))]
+        image = self._images[int(rng.integers(len(self._images)))]
         rgb = self._pixels(image)
         zoom = self._zoom(image, rng) * np.exp(rng.normal(0, 0.05, 2))
         own = np.minimum((width, height), np.ceil(size_wh(rgb) * zoom)).astype(int)

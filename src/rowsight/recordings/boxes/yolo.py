@@ -17,8 +17,6 @@ from rowsight.settings import read_yaml, validate
 FORMAT_VERSION = 1
 DESCRIPTION = "data.yaml"
 _MAX_LABEL_BYTES = 10_000_000
-_CLASS_LISTS = ("classes.txt", "labels/classes.txt", "labels/*/classes.txt", "*/labels/classes.txt",
-                "images/classes.txt", "*.names")  # fmt: skip
 _OVERHANG = 0.1  # how far outside the image a value may lie, from rounding or cropping
 
 log = logging.getLogger(__name__)
@@ -127,7 +125,8 @@ def _listed(entry: str, root: str | None, description: Path) -> list[Path]:
 
 
 def _class_list(folder: Path) -> list[str]:
-    path = next((path for pattern in _CLASS_LISTS for path in folder.glob(pattern)), None)
+    lists = (p for p in visible_under(folder) if p.name == "classes.txt" or p.suffix == ".names")
+    path = min(lists, key=lambda path: len(path.parts), default=None)
     return [line for line in _lines(path) if line] if path else []
 
 
@@ -164,6 +163,8 @@ def _parse(line: str, where: str) -> tuple[int, list[float]]:
         raise RowsightError(f"{where}: values must be shares of the image, from 0 to 1, not pixels")
     if len(values) <= 5:
         x, y, width, height = values[:4]
+        if min(width, height) < 0:
+            raise RowsightError(f"{where}: a width or height is negative")
         return int(class_id), [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
     xs, ys = values[:-1:2], values[1::2]
     return int(class_id), [min(xs), min(ys), max(xs), max(ys)]

@@ -8,13 +8,12 @@ import contextlib
 import itertools
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import bonnet
-import numpy as np
 import yolo
+from turns import take_turns
 
 from rowsight import Segmenter
 from rowsight.benchmark import call_times, machine, mask_times, pipeline_times, simulated_frames
@@ -45,11 +44,12 @@ def main() -> None:
     segmenter = config.load_segmenter()
     timers["Rowsight pipeline", segmenter.runtime] = pipeline_times(config, segmenter, robot)
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
-        for name, predict in yolo.exports(Path(scratch), [rgb for (rgb,) in images]).items():
+        frames = [rgb for (rgb,) in images]
+        for name, predict in yolo.exports(Path(scratch), frames, "yolo26n-sem", (480, 640)).items():
             timers["YOLO26n-sem", name] = call_times(predict, images)
         for name, segment in bonnet.exports(Path(scratch)).items():
             timers["Bonnet", name] = call_times(segment, images)
-        medians = _take_turns(timers)
+        medians = take_turns(timers, _ROUNDS, _FRAMES_PER_TURN)
 
     peers = ("YOLO26n-sem", "Bonnet")
     fastest = [min(ms for (name, _), ms in medians.items() if name == peer) for peer in peers]
@@ -58,15 +58,6 @@ def main() -> None:
     print("| --- | --- | --- | --- | --- |")
     for (name, runtime), ms in medians.items():
         print(f"| {name} | {runtime} | {ms:.2f} | {fastest[0] / ms:.1f} | {fastest[1] / ms:.1f} |")
-
-
-def _take_turns(timers: dict[tuple[str, str], Iterator[float]]) -> dict[tuple[str, str], float]:
-    times: dict[tuple[str, str], list[float]] = {key: [] for key in timers}
-    for _ in range(_ROUNDS):
-        for key, timer in timers.items():
-            time.sleep(0.2)  # until the last system's threads have stopped spinning
-            times[key] += itertools.islice(timer, _FRAMES_PER_TURN)
-    return {key: float(np.median(values)) for key, values in times.items()}
 
 
 if __name__ == "__main__":
