@@ -1,9 +1,7 @@
 """Following each fruit as the camera moves along a row, so that it counts once.
 
-The tracker keeps a map with no need of odometry. `travel` is how far the picture has moved since
-the start, in pixels. A fruit moves by that times its own `parallax`, which is larger for a near
-one. So a fruit has a predicted place however long it has been hidden or out of view, and the
-fruit in view tell the travel in turn.
+The tracks are a map that needs no odometry. Every known fruit has an expected place, however long
+it has been hidden or out of view, and the fruit in view tell in turn how far the camera has gone.
 """
 
 from collections import Counter
@@ -12,42 +10,22 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from rowsight.motion import SECOND
 from rowsight.orchard import boxes
 from rowsight.orchard.boxes import Detections
+from rowsight.orchard.tracks import TRACK, diameters_of, expect, learn_looks, learn_places
 from rowsight.orchard.travel import agreed_shift, texture_shift
 from rowsight.settings import Section
 
-TRACK = np.dtype(
-    [
-        ("id", int),  # 0 until it is counted
-        ("class_id", int),
-        ("sightings", int),  # with a sure score
-        ("last_frame", int),
-        ("size", float),
-        ("weight", float),  # of the sightings, for these means and sums:
-        ("place", float, 2),
-        ("travel", float, 2),
-        ("travel_squares", float),
-        ("products", float),
-        ("stamp_ns", int),  # of its best sighting, as are the next three
-        ("score", float),
-        ("box", float, 4),
-        ("position_m", float, 3),
-        ("diameter_sum", float),
-        ("diameter_weight", float),
-    ]
-)
-
 _JUMP_BACK_NS = SECOND
-_PARALLAX_SPREAD = 0.13  # of a new fruit: a crown's depth against its distance
-_NOISE = 0.16  # of a box's centre, in fruit sizes
-_DRIFT = 0.03  # of the travel, as a share of it
 _GATE = 3.5  # standard deviations
-_MEMORY = 0.9  # the weight that a sighting keeps at the next
+_SIZE_NOISE = 0.35  # of its logarithm
 _UNCOUNTED_FRAMES = 15
-_COVERED = 0.6
+_COVERED = 0.4  # the share of a box under better ones, from which it is no evidence
+_APART = 0.65  # in fruit sizes: a box nearer to a counted fruit is no evidence of another
+_FADING = 0.3
 
 
 class CountingSettings(Section):
@@ -97,45 +75,41 @@ class Tracker:
         return counted
 
     def step(self, seen: Observation) -> Step:
-        last, finished = self._last, np.zeros(0, TRACK)
+        last = self._last
         restarted = last is not None and (
             seen.stamp_ns < last.stamp_ns - _JUMP_BACK_NS or seen.size_wh != last.size_wh
         )
-        if restarted:
-            finished = self.reset()
-        self._frame += 1
+        finished = self.reset() if restarted else np.zeros(0, TRACK)
         places, sizes = _whole(seen.found.boxes, seen.size_wh)
         before, is_lost = self._travel, self._move(seen, places, sizes)
-        tracks, found = self._match(seen, places, sizes)
-        if len(tracks):
-            self._travel = self._travel + self._remainder(tracks, places[found])
-            tracks, found = self._match(seen, places, sizes)
-        self._pace, self._last = self._travel - before, seen
+        near = self._in_view(seen.size_wh, 2 * sizes.max(initial=0))
+        rows, found = self._match(near, seen, places, sizes)
+        if len(rows):
+            expected, _, parallax = expect(self._tracks[rows], self._travel)
+            self._travel = self._travel + np.median((places[found] - expected) / parallax, axis=0)
+            rows, found = self._match(near, seen, places, sizes)
+        self._pace, self._last, self._frame = self._travel - before, seen, self._frame + 1
 
-        new = _unexplained(seen, found)
-        tracks = np.concatenate([tracks, len(self._tracks) + np.arange(len(new))])
+        is_clear = seen.is_sure & _is_uncovered(seen.found) & self._is_apart(near, places, sizes)
+        new = np.setdiff1d(np.flatnonzero(is_clear), found)
+        rows = np.concatenate([rows, len(self._tracks) + np.arange(len(new))])
         found = np.concatenate([found, new])
         self._tracks = np.concatenate([self._tracks, np.zeros(len(new), TRACK)])
-        updated = self._tracks[tracks] = self._update(
-            self._tracks[tracks], seen, found, places, sizes
-        )
-        ids, diameters = np.zeros(len(places), int), np.full(len(places), np.nan)
-        ids[found], diameters[found] = updated["id"], diameters_of(updated)
-        return Step(
-            ids, diameters, np.concatenate([finished, self._forget(seen)]), is_lost, restarted
-        )
+        tracks, sighted = self._tracks[rows], seen.found[found]
+        pace_px = np.hypot(*self._pace)
+        learn_places(tracks, self._travel, pace_px, places[found], sizes[found], sighted.scores)
+        learn_looks(tracks, seen.stamp_ns, sighted, seen.fruit_m[found])
+        tracks["last_frame"] = self._frame
+        self._tracks[rows] = tracks
+        self._count(rows[is_clear[found]])
 
-    def _predict(self, tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each track's place, its doubt along x and y, and its parallax, by ridge regression."""
-        noise, away = _NOISE * tracks["size"], self._travel - tracks["travel"]
-        prior = (noise / _PARALLAX_SPREAD) ** 2
-        parallax = ((tracks["products"] + prior) / (tracks["travel_squares"] + prior)).clip(0.3, 3)
-        reach = away**2 / (tracks["travel_squares"] + prior)[:, None]
-        doubt = noise[:, None] * np.sqrt(1 + 0.3 / tracks["weight"][:, None] + reach)
-        return tracks["place"] + parallax[:, None] * away, np.hypot(doubt, _DRIFT * away), parallax
+        ids, diameters = np.zeros(len(places), int), np.full(len(places), np.nan)
+        ids[found], diameters[found] = self._tracks["id"][rows], diameters_of(tracks)
+        finished = np.concatenate([finished, self._forget(seen.size_wh)])
+        return Step(ids, diameters, finished, is_lost, restarted)
 
     def _in_view(self, size_wh: tuple[int, int], margin: np.ndarray | float) -> np.ndarray:
-        places = self._predict(self._tracks)[0]
+        places = expect(self._tracks, self._travel).places
         return np.flatnonzero(((places > -margin) & (places < np.add(size_wh, margin))).all(axis=1))
 
     def _move(self, seen: Observation, places: np.ndarray, sizes: np.ndarray) -> bool:
@@ -150,29 +124,25 @@ class Tracker:
             # The texture may be that of the next row, which moves less.
             reach = view * 0.6 if shift is None else size + 2 * np.abs(guess)
             known = self._tracks[self._in_view(seen.size_wh, reach + np.abs(guess))]
-            expected, _, parallax = self._predict(known)
-            offers = ((places[:, None] - expected) / parallax[:, None]).reshape(-1, 2)
+            expected, _, parallax = expect(known, self._travel)
+            offers = ((places[:, None] - expected) / parallax).reshape(-1, 2)
             agreed = agreed_shift(offers, guess, reach, size, is_lost=shift is None)
             if shift is not None and agreed is not None and np.hypot(*guess) > size / 2:
                 ratio = np.clip(np.hypot(*agreed) / np.hypot(*guess), 0.5, 2)
                 self._texture_gain = float(np.clip(self._texture_gain * ratio**0.3, 0.5, 6))
-        is_lost = shift is None and agreed is None
-        self._travel = self._travel + (guess if agreed is None else agreed) * (not is_lost)
+        if not (is_lost := shift is None and agreed is None):
+            self._travel = self._travel + (guess if agreed is None else agreed)
         return is_lost
 
     def _match(
-        self, seen: Observation, places: np.ndarray, sizes: np.ndarray
+        self, near: np.ndarray, seen: Observation, places: np.ndarray, sizes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest pairing of tracks with boxes, as indices of each."""
-        near = self._in_view(seen.size_wh, 2 * sizes.max(initial=0))
-        tracks = self._tracks[near]
-        expected, doubt, _ = self._predict(tracks)
-        across, down = (
-            (np.subtract.outer(expected[:, n], places[:, n]) / doubt[:, n, None]) ** 2
-            for n in (0, 1)
-        )
-        growth = np.subtract.outer(np.log(tracks["size"]), np.log(sizes))
-        misfit = across + down + (growth / 0.35) ** 2
+        expected, doubts, _ = expect(tracks := self._tracks[near], self._travel)
+        misfit = (np.subtract.outer(np.log(tracks["size"]), np.log(sizes)) / _SIZE_NOISE) ** 2
+        for axis in (0, 1):
+            gaps = np.subtract.outer(expected[:, axis], places[:, axis])
+            misfit += (gaps / doubts[:, axis, None]) ** 2
         # A counted fruit comes before a new track beside it, and a sure box before a faint one.
         gain = _GATE**2 - misfit + 4 * (tracks["id"] > 0)[:, None] + 2 * seen.is_sure
         gain[misfit > _GATE**2] = 0
@@ -180,64 +150,28 @@ class Tracker:
         is_pair = gain[rows, columns] > 0
         return near[rows[is_pair]], columns[is_pair]
 
-    def _remainder(self, tracks: np.ndarray, places: np.ndarray) -> np.ndarray:
-        expected, _, parallax = self._predict(self._tracks[tracks])
-        return np.median((places - expected) / parallax[:, None], axis=0)
+    def _is_apart(self, near: np.ndarray, places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        counted = self._tracks[near[self._tracks["id"][near] > 0]]
+        gaps = cdist(expect(counted, self._travel).places, places)
+        return np.all(gaps > _APART * np.maximum.outer(counted["size"], sizes), axis=0)
 
-    def _update(
-        self,
-        tracks: np.ndarray,
-        seen: Observation,
-        found: np.ndarray,
-        places: np.ndarray,
-        sizes: np.ndarray,
-    ) -> np.ndarray:
-        scores, fruit_m = seen.found.scores[found], seen.fruit_m[found]
-        away, moved = self._travel - tracks["travel"], places[found] - tracks["place"]
-        # A standing camera must not wear away what was learnt of the parallax.
-        kept = np.where(np.hypot(*self._pace) > _NOISE * sizes[found], _MEMORY, 1)
-        earlier, weight = np.minimum(tracks["weight"], 10) * kept, (scores / 0.7).clip(0.1, 1)
-        share = weight / (earlier + weight)
-        tracks["travel_squares"] = kept * tracks["travel_squares"] + earlier * share * (
-            away**2
-        ).sum(1)
-        tracks["products"] = kept * tracks["products"] + earlier * share * (away * moved).sum(1)
-        tracks["travel"] += share[:, None] * away
-        tracks["place"] += share[:, None] * moved
-        tracks["size"] += share * (sizes[found] - tracks["size"])
-        tracks["weight"], tracks["last_frame"] = earlier + weight, self._frame
-        tracks["sightings"] += seen.is_sure[found]
+    def _count(self, clearly_seen: np.ndarray) -> None:
+        tracks, change = self._tracks, np.full(len(self._tracks), -_FADING)
+        change[clearly_seen] = 1
+        tracks["evidence"] = (tracks["evidence"] + change).clip(min=0)
+        is_due = (tracks["id"] == 0) & (tracks["evidence"] > self._settings.min_sightings - 0.5)
+        tracks["id"][is_due] = self._last_id + 1 + np.arange(is_due.sum())
+        self._last_id += int(is_due.sum())
+        self.counts.update(tracks["class_id"][is_due].tolist())
 
-        trust = np.where(np.isnan(fruit_m[:, 3]), 0, scores.astype(float) ** 8)
-        tracks["diameter_sum"] += trust * np.nan_to_num(fruit_m[:, 3])
-        tracks["diameter_weight"] += trust
-        is_best = scores > tracks["score"]
-        best = {"score": scores, "box": seen.found.boxes[found], "position_m": fruit_m[:, :3]}
-        for key, values in best.items():
-            tracks[key][is_best] = values[is_best]
-        tracks["stamp_ns"][is_best] = seen.stamp_ns
-        is_new = tracks["id"] == 0
-        tracks["class_id"][is_best & is_new] = seen.found.class_ids[found][is_best & is_new]
-
-        due = np.flatnonzero(is_new & (tracks["sightings"] >= self._settings.min_sightings))
-        tracks["id"][due] = self._last_id + 1 + np.arange(len(due))
-        self._last_id += len(due)
-        self.counts.update(tracks["class_id"][due].tolist())
-        return tracks
-
-    def _forget(self, seen: Observation) -> np.ndarray:
+    def _forget(self, size_wh: tuple[int, int]) -> np.ndarray:
         tracks = self._tracks
-        views = np.abs(self._travel - tracks["travel"]).max(axis=1) / max(seen.size_wh)
+        views = np.abs(self._travel - tracks["travel"]).max(axis=1) / max(size_wh)
         is_counted, is_far = tracks["id"] > 0, views > self._settings.memory_views + 1
         is_stale = self._frame - tracks["last_frame"] > _UNCOUNTED_FRAMES
         if (is_gone := np.where(is_counted, is_far, is_stale)).any():
             self._tracks = tracks[~is_gone]
         return tracks[is_gone & is_counted]
-
-
-def diameters_of(tracks: np.ndarray) -> np.ndarray:
-    weights = tracks["diameter_weight"]
-    return tracks["diameter_sum"] / np.where(weights > 0, weights, np.nan)
 
 
 def _whole(xyxy: np.ndarray, size_wh: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -248,9 +182,8 @@ def _whole(xyxy: np.ndarray, size_wh: tuple[int, int]) -> tuple[np.ndarray, np.n
     return boxes.centres(xyxy) + outwards * (sizes[:, None] - sides) / 2, sizes
 
 
-def _unexplained(seen: Observation, matched: np.ndarray) -> np.ndarray:
-    """The sure boxes that no track took, and that are no part of a box that one did."""
-    xyxy = seen.found.boxes
-    free = np.setdiff1d(np.flatnonzero(seen.is_sure), matched)
-    smaller = np.minimum.outer(boxes.areas(xyxy[free]), boxes.areas(xyxy[matched]))
-    return free[(boxes.intersections(xyxy[free], xyxy[matched]) < _COVERED * smaller).all(axis=1)]
+def _is_uncovered(found: Detections) -> np.ndarray:
+    """A detector also draws boxes between the fruit of a cluster. Better boxes cover those."""
+    shared = boxes.intersections(found.boxes, found.boxes)
+    is_better = np.less.outer(found.scores, found.scores)
+    return (shared * is_better).sum(axis=1) < _COVERED * boxes.areas(found.boxes)

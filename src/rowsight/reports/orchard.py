@@ -12,7 +12,8 @@ import numpy as np
 from rowsight.files import atomic, write_json
 from rowsight.orchard.outputs import reported
 from rowsight.orchard.perception import Sighting
-from rowsight.orchard.tracker import Step, diameters_of
+from rowsight.orchard.tracker import Step
+from rowsight.orchard.tracks import diameters_of
 from rowsight.reports import box_picture
 from rowsight.reports.box_text import run_facts
 from rowsight.reports.pages import write_page

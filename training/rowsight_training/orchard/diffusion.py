@@ -105,7 +105,7 @@ def _load(name: str) -> Any:
     has_gpu = torch.cuda.is_available()
     try:
         pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
-            name, use_safetensors=True, torch_dtype=torch.float16 if has_gpu else torch.float32
+            name, use_safetensors=True, dtype=torch.float16 if has_gpu else torch.float32
         )
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]

@@ -15,8 +15,9 @@ from rowsight_training.orchard.light import relight
 
 _CACHE_BYTES = 2_000_000_000
 _SMALLEST_PX = 11  # in an image's pixels
-_ZOOM_RANGE = (0.2, 3.5)  # against the model's own scale
-_MOSAIC_SHARE, _ON_AN_OBJECT, _CLOSE_UPS, _PADDED = 0.4, 0.75, 0.04, 0.1
+_ZOOM_RANGE = (0.15, 3.5)  # against the model's own scale
+_MOSAIC_SHARE, _ON_AN_OBJECT, _PADDED = 0.4, 0.75, 0.1
+_CLOSE_UPS, _FAR_VIEWS = 0.04, 0.07  # without them, the extremes get boxes of middling size
 _LEAST_VISIBLE, _LEAST_SIDE_PX = 0.2, 2.5
 
 Piece = tuple[np.ndarray, np.ndarray]
@@ -93,8 +94,10 @@ class Mosaics:
             return self._scale * rng.uniform(0.5, 1.5)
         # A piece holds many small objects and few large ones, so large is drawn more often.
         wanted = _SMALLEST_PX * (self._largest / _SMALLEST_PX) ** rng.triangular(0, 0.9, 1)
-        if rng.random() < _CLOSE_UPS:
+        if (draw := rng.random()) < _CLOSE_UPS:
             wanted = self._largest * rng.uniform(1, 2.4)
+        elif draw > 1 - _FAR_VIEWS:
+            wanted = _SMALLEST_PX * rng.uniform(0.8, 1.35)
         return self._scale * np.clip(wanted / np.median(object_sizes([image])), *_ZOOM_RANGE)
 
 
