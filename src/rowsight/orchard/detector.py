@@ -104,7 +104,8 @@ class Detector:
         inner = planes[0, :, top : top + height, left : left + width]
         cv2.split(scaled[y : y + height, x : x + width], list(inner))
         proposed = self.model.propose(planes, least)
-        proposed = proposed[self._wanted[proposed.class_ids]]
+        has_area = boxes.sizes_wh(proposed.boxes).min(axis=1) > 0
+        proposed = proposed[has_area & self._wanted[proposed.class_ids]]
         found = boxes.suppress(proposed, self._max_overlap)
         if self.model.votes:
             found = boxes.vote(found, proposed, _VOTING_OVERLAP)

@@ -68,6 +68,8 @@ class YoloExport:
         output, least = output.astype(np.float32, copy=False), max(min_score, 1e-6)
         if self._layout == "finished":
             rows = output[best_of(output[:, 4], least)]
+            if not np.isin(rows[:, 5], range(len(self.classes))).all():
+                raise RowsightError(f"{self._path}: its boxes are not of the classes that it names")
             return Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int))
         count = len(self.classes)
         if self._layout == "anchors":

@@ -122,7 +122,8 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     if not fit(objective, sample, run, identity):
         return None
 
-    terms = provenance(data.description, recipe.licence, data.digests, source or teacher)
+    terms = provenance(data.description, recipe.licence, data.digests, source)
+    terms = provenance(terms.description, terms.licence, terms.frame_digests, teacher)
     model = export(
         network, samples, recipe.out.stem, classes=data.classes, input_scale=scale,
         training_data=terms,

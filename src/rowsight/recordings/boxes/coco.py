@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from pydantic import AliasChoices, BaseModel, Field, FiniteFloat
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat
 
 from rowsight.errors import RowsightError
 from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed, split_named
@@ -30,8 +30,10 @@ class _Annotation(BaseModel):
 
 
 class _Category(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     id: int
-    name: str
+    name: str = Field(min_length=1)
 
 
 class _File(BaseModel):

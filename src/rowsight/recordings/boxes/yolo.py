@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class _Description(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     path: str | None = None
     train: str | list[str] | None = None
@@ -42,11 +42,7 @@ def description_in(folder: Path) -> Path | None:
 
 
 def read(folder: Path, description: Path | None) -> BoxSet:
-    given = _Description()
-    if description:
-        given = validate(_Description, read_yaml(description), description)
-    if given.format_version > FORMAT_VERSION:
-        raise RowsightError(f"{description}: format {given.format_version} needs a newer Rowsight")
+    given = _described(description)
     names = given.names or _class_list(folder)
     by_id = names if isinstance(names, dict) else dict(enumerate(names))
     splits = {}
@@ -59,18 +55,19 @@ def read(folder: Path, description: Path | None) -> BoxSet:
                         len(unlabelled), example)  # fmt: skip
         splits[split] = [_read_labels(path, by_id) for path in paths if path not in unlabelled]
     used = sorted({name for part in splits.values() for image in part for name in image.classes})
-    return BoxSet(tuple(by_id[key] for key in sorted(by_id)) or tuple(used), splits, given.origin)
+    classes = dict.fromkeys([by_id[key] for key in sorted(by_id)] or used)
+    return BoxSet(tuple(classes), splits, given.origin)
 
 
 def origin_of(description: Path | None) -> str:
-    return validate(_Description, read_yaml(description), description).origin if description else ""
+    return _described(description).origin
 
 
 def image_splits(folder: Path, description: Path | None) -> dict[str, list[Path]]:
     """As the description lists them, or else as the subfolders are named."""
     splits: dict[str, list[Path]] = {}
     if description:
-        given = validate(_Description, read_yaml(description), description)
+        given = _described(description)
         for split in ("train", "val", "test"):
             entries = getattr(given, split) or []
             for entry in [entries] if isinstance(entries, str) else entries:
@@ -111,6 +108,13 @@ def claim(folder: Path, splits: Sequence[str], classes: Sequence[str], origin: s
     write_bytes(own, "".join(lines).encode())
     for split in splits:
         (folder / "images" / split).mkdir(parents=True, exist_ok=True)
+
+
+def _described(path: Path | None) -> _Description:
+    given = validate(_Description, read_yaml(path) or {}, path) if path else _Description()
+    if given.format_version > FORMAT_VERSION:
+        raise RowsightError(f"{path}: format {given.format_version} needs a newer Rowsight")
+    return given
 
 
 def _listed(entry: str, root: str | None, description: Path) -> list[Path]:
