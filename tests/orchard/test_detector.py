@@ -33,10 +33,10 @@ def test_apples_of_twelve_pixels_are_found(model):
     assert share_found(plain_apples() * factor, detector(model).detect(small).boxes) > 0.7
 
 
-def test_fruit_too_large_for_a_tiles_seam_is_found_once_in_a_large_photo():
-    large = cv2.resize(
-        view().rgb[100:380, 300:780], None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC
-    )
+@pytest.mark.parametrize("size", [(480, 280), (230, 230)], ids=["tiled", "close-up"])
+def test_large_fruit_is_found_once(size):
+    piece = view().rgb[100 : 100 + size[1], 300 : 300 + size[0]]
+    large = cv2.resize(piece, None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC)
     apples = (plain_apples() - (300, 100) * 2) * 8
     apples = apples[((apples >= 0) & (apples <= large.shape[1::-1] * 2)).all(axis=1)]
     found = detector().detect(large).boxes

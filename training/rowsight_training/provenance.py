@@ -9,9 +9,13 @@ def provenance(
     """A model carries the terms of the model that it started from, too."""
     if source is None:
         return TrainingData(description=description, licence=licence, frame_digests=digests)
-    earlier = source.metadata.training_data
+    name, earlier = source.name, source.metadata.training_data
+
+    def joined(own: str, inherited: str) -> str:
+        return own if inherited == own else f"{own}; from '{name}' ({inherited})"
+
     return TrainingData(
-        description=f"{description}; from '{source.name}' ({earlier.description})",
-        licence=f"{licence}; from '{source.name}' ({earlier.licence})",
+        description=joined(description, earlier.description),
+        licence=joined(licence, earlier.licence),
         frame_digests=tuple(dict.fromkeys(digests + earlier.frame_digests)),
     )

@@ -50,7 +50,7 @@ class Runner:
         if settings.runtime != "auto":
             self.runtime = settings.runtime
         self._threads = settings.threads or min(cv2.getNumberOfCPUs(), _MAX_DEFAULT_THREADS)
-        self._compiled = lru_cache(maxsize=4)(self._compile)
+        self._compiled = lru_cache(maxsize=8)(self._compile)
         self._lock = threading.Lock()
 
     def __str__(self) -> str:

@@ -20,6 +20,8 @@ class BoxModel(Protocol):
     trained_on: frozenset[str]
     tile_wh: tuple[int, int]
     """The largest input."""
+    overview_from_px: float
+    """An input whose sides are longer may hold objects that are too large for the network."""
     min_score: float
     max_overlap: float
     votes: bool
@@ -43,7 +45,8 @@ def best_of(scores: np.ndarray, least: float) -> np.ndarray:
 
 class OwnModel:
     tile_wh = (1472, 1472)  # a 1920 px frame is one pass
-    max_overlap = 0.45
+    overview_from_px: float = 192
+    max_overlap = 0.5
     votes = True
 
     def __init__(self, model: ModelFile[DetectorMetadata], settings: InferenceSettings) -> None:

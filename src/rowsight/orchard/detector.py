@@ -21,7 +21,7 @@ from rowsight.settings import Section, validate
 
 PADDING_LEVEL = 114
 
-_VOTING_OVERLAP = 0.6
+_VOTING_OVERLAP, _SAME_OBJECT = 0.6, 0.5  # as IoU
 _OVERVIEW_REDUCTION = 4
 _LARGE_PX = OVERLAP_PX / 2  # in the pixels of the finer pass
 _INSIDE = 0.8
@@ -82,18 +82,18 @@ class Detector:
         return found[boxes.sizes_wh(found.boxes).min(axis=1) >= 1]
 
     def _search(self, rgb: np.ndarray, scale: float, least: float) -> Detections:
-        """Where an image needs tiles, a reduced copy is searched too, for what no tile holds."""
+        """A reduced copy is searched too, for what is too large for the network or a tile."""
         width, height = (max(round(side * scale), 1) for side in size_wh(rgb))
         if width * height > MAX_PIXELS:
             raise RowsightError(f"at scale {scale:g} the image is over {MAX_PIXELS} pixels")
         scaled = resample(rgb, width, height)
         parts = [self._tile(scaled, t, least) for t in tiles((width, height), self.model.tile_wh)]
         found = parts[0]
-        if len(parts) > 1:
+        if len(parts) > 1:  # at a seam, two tiles report one object
+            found = boxes.suppress(Detections.joined(parts), min(self._max_overlap, _SAME_OBJECT))
+        if len(parts) > 1 or min(width, height) > self.model.overview_from_px:
             overview = self._search(scaled, 1 / _OVERVIEW_REDUCTION, least)
-            large = overview[boxes.areas(overview.boxes) > _LARGE_PX**2]
-            found = Detections.joined([_not_parts(Detections.joined(parts), large), large])
-            found = boxes.suppress(found, min(self._max_overlap, _VOTING_OVERLAP))
+            found = _merged(found, overview[boxes.areas(overview.boxes) > _LARGE_PX**2])
         return found.moved(np.divide(size_wh(rgb), (width, height)), 0)
 
     def _tile(self, scaled: np.ndarray, tile: Tile, least: float) -> Detections:
@@ -120,8 +120,13 @@ def load_box_model(model: str | Path, settings: InferenceSettings) -> BoxModel:
     return YoloExport(path, graph, settings)
 
 
-def _not_parts(small: Detections, large: Detections) -> Detections:
-    """Drop what lies within a better, large box of its class."""
-    inside = _INSIDE * boxes.areas(small.boxes) < boxes.intersections(small.boxes, large.boxes).T
-    beaten = np.greater.outer(large.scores, small.scores)
-    return small[~(inside & beaten & np.equal.outer(large.class_ids, small.class_ids)).any(axis=0)]
+def _merged(fine: Detections, large: Detections) -> Detections:
+    """Best first, without the parts of better, large boxes and the worse of two alike."""
+    same_class = np.equal.outer(large.class_ids, fine.class_ids)
+    large_wins = np.greater.outer(large.scores, fine.scores)
+    is_same = same_class & (boxes.overlaps(large.boxes, fine.boxes) > _SAME_OBJECT)
+    inside = boxes.intersections(large.boxes, fine.boxes) > _INSIDE * boxes.areas(fine.boxes)
+    is_part = (large_wins & (is_same | same_class & inside)).any(axis=0)
+    is_copy = (is_same & ~large_wins & ~is_part).any(axis=1)
+    found = Detections.joined([fine[~is_part], large[~is_copy]])
+    return found[np.argsort(-found.scores, kind="stable")]

@@ -20,6 +20,7 @@ _FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)
 class YoloExport:
     """An image is fitted into the export's own size, and cut at the makers' own defaults."""
 
+    overview_from_px = np.inf
     min_score = 0.25
     votes = False
     trained_on: frozenset[str] = frozenset()

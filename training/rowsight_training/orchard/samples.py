@@ -18,6 +18,7 @@ _SMALLEST_PX = 11  # in an image's pixels
 _ZOOM_RANGE = (0.15, 3.5)  # against the model's own scale
 _MOSAIC_SHARE, _ON_AN_OBJECT, _PADDED = 0.4, 0.75, 0.1
 _CLOSE_UPS, _FAR_VIEWS = 0.04, 0.07  # without them, the extremes get boxes of middling size
+_CANDIDATES, _SHARP_ZOOM = 3, 1.4
 _LEAST_VISIBLE, _LEAST_SIDE_PX = 0.2, 2.5
 
 Piece = tuple[np.ndarray, np.ndarray]
@@ -70,9 +71,8 @@ class Mosaics:
 
     def _piece(self, width: int, height: int, rng: np.random.Generator) -> Piece:
         """From one image, and from more where that is too small at its zoom."""
-        image = self._images[int(rng.integers(len(self._images)))]
-        rgb = self._pixels(image)
-        zoom = self._zoom(image, rng) * np.exp(rng.normal(0, 0.05, 2))
+        image, even_zoom = self._choose(rng)
+        rgb, zoom = self._pixels(image), even_zoom * np.exp(rng.normal(0, 0.05, 2))
         own = np.minimum((width, height), np.ceil(size_wh(rgb) * zoom)).astype(int)
         window = np.minimum(np.ceil(own / zoom), size_wh(rgb)).astype(int)
         corner = rng.random(2) * (size_wh(rgb) - window)
@@ -89,16 +89,21 @@ class Mosaics:
             piece = _join(piece, self._piece(width, height - own[1], rng), 0)
         return piece
 
-    def _zoom(self, image: BoxedImage, rng: np.random.Generator) -> float:
-        if not self._any_size or not len(image.xyxy):
-            return self._scale * rng.uniform(0.5, 1.5)
+    def _choose(self, rng: np.random.Generator) -> tuple[BoxedImage, float]:
+        """An image and its zoom. Enlarging blurs, so of a few it takes one that needs little."""
+        drawn = rng.integers(len(self._images), size=_CANDIDATES).tolist()
+        images = [self._images[n] for n in drawn]
+        if not self._any_size or not len(images[0].xyxy):
+            return images[0], self._scale * rng.uniform(0.5, 1.5)
         # A piece holds many small objects and few large ones, so large is drawn more often.
         wanted = _SMALLEST_PX * (self._largest / _SMALLEST_PX) ** rng.triangular(0, 0.9, 1)
         if (draw := rng.random()) < _CLOSE_UPS:
             wanted = self._largest * rng.uniform(1, 2.4)
         elif draw > 1 - _FAR_VIEWS:
             wanted = _SMALLEST_PX * rng.uniform(0.8, 1.35)
-        return self._scale * np.clip(wanted / np.median(object_sizes([image])), *_ZOOM_RANGE)
+        offers = [(i, wanted / np.median(object_sizes([i]))) for i in images if len(i.xyxy)]
+        image, zoom = min(offers, key=lambda offer: max(offer[1], _SHARP_ZOOM))
+        return image, self._scale * np.clip(zoom, *_ZOOM_RANGE)
 
 
 def _within(labels: np.ndarray, frame: tuple[int, ...]) -> np.ndarray:
