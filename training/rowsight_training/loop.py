@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from rowsight.errors import RowsightError
 from rowsight.files import atomic
+from rowsight_training.precision import depthwise_in_float, has_fast_bfloat16
 
 CHECKPOINT_VERSION = 1
 _CHECKPOINT_EVERY_S = 60
@@ -80,7 +81,7 @@ def fit(objective: nn.Module, sampler: Sampler, run: Run, identity: str) -> bool
     """
     accelerator = Accelerator(
         cpu=not torch.cuda.is_available(),  # unless told, it does not join CPU processes
-        mixed_precision="bf16" if _has_fast_bfloat16() else "no",
+        mixed_precision="bf16" if has_fast_bfloat16() else "no",
     )
     objective.to(accelerator.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     groups: list[dict[str, Any]] = [
@@ -103,7 +104,8 @@ def fit(objective: nn.Module, sampler: Sampler, run: Run, identity: str) -> bool
     started, saved_at = time.monotonic() - seconds, seconds
     layout = "training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     hidden = not accelerator.is_main_process
-    with tqdm(total=1.0, bar_format=layout, mininterval=2, disable=hidden) as bar:
+    bar = tqdm(total=1.0, bar_format=layout, mininterval=2, disable=hidden)
+    with bar, depthwise_in_float(objective):
         for batch in batches:
             seconds = time.monotonic() - started
             own_progress = torch.tensor(run.progress(step, seconds), device=accelerator.device)
@@ -135,12 +137,6 @@ class _Samples(Dataset):
 
     def __getitem__(self, number: int) -> tuple[np.ndarray, ...]:
         return self._sampler(number, np.random.default_rng([self._seed, number]))
-
-
-def _has_fast_bfloat16() -> bool:
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _save(
