@@ -44,7 +44,7 @@ def best_of(scores: np.ndarray, least: float) -> np.ndarray:
 
 
 class OwnModel:
-    tile_wh = (1472, 1472)  # a 1920 px frame is one pass
+    tile_wh = (1536, 1536)  # a 1920 px frame is one pass
     overview_from_px: float = 192
     max_overlap = 0.5
     votes = True
