@@ -28,8 +28,8 @@ class Preset:
 
 
 PRESETS = {
-    "fast": Preset(FastNetwork.architecture, (256, 256), 12, 1.5e-3, 0.75),
-    "yolov5m": Preset(YoloV5m.architecture, (192, 192), 8, 1e-3, 2 / 3),
+    "fast": Preset(FastNetwork.architecture, (256, 256), 12, 1.5e-3, 0.8),
+    "yolov5m": Preset(YoloV5m.architecture, (192, 192), 8, 1e-3, 0.9),
     "paper": Preset(YoloV5m.architecture, (1280, 704), 8, 1e-4, None, 50, 0, lambda progress: 1),
 }
 
