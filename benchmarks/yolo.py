@@ -51,7 +51,7 @@ def exports(
         for _ in range(100):
             model.model.train()(torch.rand(2, 3, 96, 96))
     model.model.task = model.task
-    model.save(weights := folder / f"{config}.pt")
+    model.save(weights := folder / "peer.pt")  # given a release's name, it would download that
 
     predictors: dict[str, Callable[[np.ndarray], object]] = {}
     for name, options in _EXPORTS.items():

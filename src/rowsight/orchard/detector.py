@@ -22,6 +22,7 @@ from rowsight.settings import Section, validate
 PADDING_LEVEL = 114
 
 _VOTING_OVERLAP, _SAME_OBJECT = 0.6, 0.5  # as IoU
+_FAINT = 0.05  # boxes that score less are too many, and weigh too little, to vote
 _OVERVIEW_REDUCTION = 4
 _LARGE_PX = OVERLAP_PX / 2  # in the pixels of the finer pass
 _INSIDE = 0.8
@@ -108,7 +109,9 @@ class Detector:
         proposed = proposed[has_area & self._wanted[proposed.class_ids]]
         found = boxes.suppress(proposed, self._max_overlap)
         if self.model.votes:
-            found = boxes.vote(found, proposed, _VOTING_OVERLAP)
+            is_faint, voters = found.scores < _FAINT, proposed[proposed.scores >= _FAINT]
+            voted = boxes.vote(found[~is_faint], voters, _VOTING_OVERLAP)
+            found = Detections.joined([voted, found[is_faint]])
         found = found.moved(1, np.array([x - left, y - top]))
         return found[tile.owns(boxes.centres(found.boxes))]
 

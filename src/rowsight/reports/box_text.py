@@ -66,8 +66,7 @@ def run_facts(summary: Mapping[str, Any]) -> dict[str, str]:
             f"{truth['counted_twice']} counted twice ({truth['counted_twice'] / visible:.1%})"
         )
         facts["Also counted"] = (
-            f"{truth['mostly_hidden_but_counted']} mostly hidden apples, "
-            f"and {truth['not_apples']} things that are no apple"
+            f"{truth['mostly_hidden_but_counted']} mostly hidden, and {truth['not_apples']} false"
         )
         if truth["median_diameter_error_mm"] is not None:
             facts["Median errors"] = (
