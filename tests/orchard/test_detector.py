@@ -53,6 +53,15 @@ def test_every_runtime_finds_the_same_apples(runtime, precision):
     assert share_found(detector().detect(rgb, min_score=0.5).boxes, other.boxes, 0.75) > 0.95
 
 
+def test_a_size_that_follows_many_others_gives_the_same_boxes():
+    used = Detector.load(runtime="onnxruntime")
+    for side in range(40, 440, 40):
+        used.detect(view().rgb[:40, :side])
+    found, expected = (d.detect(view().rgb) for d in (used, Detector.load(runtime="onnxruntime")))
+    assert len(found) > 20
+    np.testing.assert_allclose(found.boxes, expected.boxes, atol=0.5)
+
+
 @pytest.mark.parametrize("shape", [(1, 1, 3), (200, 300, 3)])
 def test_a_blank_image_has_no_boxes(shape):
     for level in (0, 114, 255):

@@ -10,6 +10,7 @@ from rowsight.errors import RowsightError
 from rowsight.inference.model_file import ModelFile
 
 Precision = Literal["int8", "float32"]
+ANY_SHAPE: tuple[int, ...] = ()
 
 _INTEGER_OPERATORS = {"Conv", "Add", "Resize"}
 # Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which full-range weights overflow.
@@ -27,11 +28,12 @@ def derive(model: ModelFile, precision: Precision, input_shape: tuple[int, ...])
 
 
 def with_input_shape(graph: onnx.ModelProto, input_shape: tuple[int, ...]) -> onnx.ModelProto:
+    """A copy. With `ANY_SHAPE`, its input stays as it is."""
     fixed = onnx.ModelProto()
     fixed.CopyFrom(graph)
     del fixed.metadata_props[:]
     dimensions = fixed.graph.input[0].type.tensor_type.shape.dim
-    for dimension, size in zip(dimensions, input_shape, strict=True):
+    for dimension, size in zip(dimensions, input_shape, strict=bool(input_shape)):
         dimension.dim_value = size
     return fixed
 

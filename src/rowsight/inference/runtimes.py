@@ -1,4 +1,4 @@
-"""Each runtime compiles a graph of fixed shape into a function from array to array."""
+"""Each runtime compiles a graph into a function from array to array."""
 
 from collections.abc import Callable
 

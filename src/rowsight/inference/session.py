@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from importlib.util import find_spec
 from typing import Literal
 
@@ -12,11 +12,12 @@ from pydantic import Field
 
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import ModelFile
-from rowsight.inference.precision import Precision, derive
+from rowsight.inference.precision import ANY_SHAPE, Precision, derive
 from rowsight.inference.runtimes import RUNTIMES, Compiled
 from rowsight.settings import Section
 
 _MAX_DEFAULT_THREADS = 4
+_MAX_SHAPES = 8  # each takes about a second to compile
 _KNOWN_ANSWER_LEVELS = {"float32": 0.5, "int8": 8.0}
 
 
@@ -36,7 +37,10 @@ class InferenceSettings(Section):
 
 
 class Runner:
-    """Runs the graph that `graph_for` gives for an input's shape."""
+    """Runs the graph that `graph_for` gives for an input's shape.
+
+    The first few shapes get a graph each, which runs fastest. Any others share one.
+    """
 
     def __init__(
         self,
@@ -50,7 +54,7 @@ class Runner:
         if settings.runtime != "auto":
             self.runtime = settings.runtime
         self._threads = settings.threads or min(cv2.getNumberOfCPUs(), _MAX_DEFAULT_THREADS)
-        self._compiled = lru_cache(maxsize=8)(self._compile)
+        self._compiled: dict[tuple[int, ...], Compiled] = {}
         self._lock = threading.Lock()
 
     def __str__(self) -> str:
@@ -58,7 +62,11 @@ class Runner:
 
     def run(self, given: np.ndarray) -> np.ndarray:
         with self._lock:
-            return self._compiled(given.shape)(given)
+            is_usual = given.shape in self._compiled or len(self._compiled) < _MAX_SHAPES
+            shape = given.shape if is_usual else ANY_SHAPE
+            if shape not in self._compiled:
+                self._compiled[shape] = self._compile(shape)
+            return self._compiled[shape](given)
 
     def _compile(self, shape: tuple[int, ...]) -> Compiled:
         try:
