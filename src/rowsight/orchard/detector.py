@@ -111,7 +111,8 @@ class Detector:
         if self.model.votes:
             is_faint, voters = found.scores < _FAINT, proposed[proposed.scores >= _FAINT]
             voted = boxes.vote(found[~is_faint], voters, _VOTING_OVERLAP)
-            found = Detections.joined([voted, found[is_faint]])
+            apart = boxes.suppress(voted, self._max_overlap)  # voting can draw two together
+            found = Detections.joined([apart, found[is_faint]])
         found = found.moved(1, np.array([x - left, y - top]))
         return found[tile.owns(boxes.centres(found.boxes))]
 
