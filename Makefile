@@ -8,17 +8,22 @@ VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
 PINS := $(if $(ROS_DISTRO),'numpy<2' 'opencv-python-headless<5')
 ROS_SOURCES := $(shell find ros2_ws/src scripts/ros -type f -not -path '*/__pycache__/*')
 
-.PHONY: setup demo test benchmark
+# The workspace builds while torch installs.
+MAKEFLAGS += --jobs=2
+
+.PHONY: setup demo lint test benchmark
 
 setup: .venv/.development .venv/.workspace
 
 demo: .venv/.workspace
 	@$(ROS) python -m rowsight_ros.demo $(ARGS)
 
-test: setup
+lint: .venv/.development
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+test: setup lint
 	OMP_NUM_THREADS=1 $(ROS) pytest --ignore tests/ros --numprocesses 2 --dist worksteal $(ARGS)
 	$(ROS) pytest tests/ros $(ARGS)  # alone, as they run in real time
 
@@ -31,13 +36,17 @@ benchmark: .venv-peers/.installed
 	@$(PIP) -e '.[openvino]' $(PINS)
 	@touch $@
 
-.venv/.development: .venv/.runtime
+.venv/.ros: .venv/.runtime scripts/ros/install.sh $(wildcard scripts/ros/*.txt)
+	@scripts/ros/install.sh
+	@touch $@
+
+.venv/.development: .venv/.ros
 	@echo "Installing torch and the test tools (several GB)"
 	@$(PIP) -e '.[openvino,synthesis,dev]' $(PINS)
 	@touch $@
 
-.venv/.workspace: .venv/.runtime $(ROS_SOURCES)
-	@scripts/ros/setup.sh
+.venv/.workspace: .venv/.ros $(ROS_SOURCES)
+	@MAKEFLAGS= scripts/ros/build.sh
 	@touch $@
 
 .venv-peers/.installed: pyproject.toml benchmarks/requirements.txt
