@@ -13,7 +13,7 @@ import numpy as np
 from rowsight import shipped
 from rowsight.camera.bands import size_wh
 from rowsight.evaluation import task_of
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.motion import Now
 from rowsight.orchard.detector import Detector
 from rowsight.settings import validate

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from rowsight import shipped
 from rowsight.errors import RowsightError
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.settings import Section, beside_the_file, read_yaml, validate
 
 Job = Literal["weeding", "trays", "orchard"]

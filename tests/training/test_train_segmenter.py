@@ -13,7 +13,8 @@ from helpers import rowsight
 from rowsight import RowsightError, Segmenter
 from rowsight.camera.bands import BANDS
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
-from rowsight.inference.session import InferenceSettings, Session
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 from rowsight.weeding.segmenter import network_input
 from rowsight_training import loop
 from rowsight_training.segmenter.networks.default import IndexNetwork

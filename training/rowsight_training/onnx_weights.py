@@ -15,8 +15,9 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from rowsight.inference import weight_storage
 from rowsight.inference.model_file import IR_VERSION, OPSET, KnownAnswer, ModelFile
-from rowsight.inference.precision import quantizable_tensors
-from rowsight.inference.session import InferenceSettings, Session
+from rowsight.inference.quantizing import quantizable_tensors
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 
 _RANGE_PERCENTILE = 99.995
 

@@ -52,8 +52,14 @@ def fill(kind: Any, args: Namespace) -> Any:
 
 
 def add_runtime(parser: ArgumentParser) -> None:
-    parser.add_argument("--runtime", help="onnxruntime or openvino (default: openvino if present)")
-    parser.add_argument("--precision", help="int8 or float32 (default: int8 if the model passed)")
+    parser.add_argument(
+        "--runtime",
+        help="onnxruntime, openvino, cuda or tensorrt (default: tensorrt on a Jetson, else CPU)",
+    )
+    parser.add_argument(
+        "--precision",
+        help="int8, float16 or float32 (default: float16 on a GPU, else int8 if the model passed)",
+    )
     parser.add_argument("--threads", type=int, help="for the network (default: the cores, up to 4)")
 
 

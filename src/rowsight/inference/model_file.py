@@ -66,6 +66,11 @@ class Metadata(BaseModel):
     training_data: TrainingData
     scores: dict[str, Any] = {}
 
+    @property
+    def least_side_px(self) -> int:
+        """Of an input. Its multiples fit the network too."""
+        return getattr(self, "input_multiple", 16)
+
 
 class SegmenterMetadata(Metadata):
     task: Literal["segmentation"] = "segmentation"
@@ -87,6 +92,10 @@ class GraderMetadata(Metadata):
     input_px: int | None = Field(None, ge=16, le=4096)
     weak_below: float = Field(0, ge=0, le=1)
     min_leaf_area: float = Field(0, ge=0, le=10)
+
+    @property
+    def least_side_px(self) -> int:
+        return self.input_px or self.cell_px
 
 
 class FinderMetadata(Metadata):

@@ -1,15 +1,38 @@
-"""Each runtime compiles a graph into a function from array to array."""
+"""The runtimes that compile a graph at each start, into a function from array to array."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
 
 import numpy as np
 
-from rowsight.errors import MissingExtraError
+from rowsight.errors import MissingExtraError, RowsightError
 
 Compiled = Callable[[np.ndarray], np.ndarray]
 
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
 
 def compile_onnxruntime(graph: bytes, threads: int) -> Compiled:
+    return _on_provider(graph, threads, _CPU, {})
+
+
+def compile_cuda(graph: bytes, threads: int) -> Compiled:
+    import onnxruntime
+
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise RowsightError(
+            "the runtime 'cuda' needs ONNX Runtime's GPU build: "
+            "pip uninstall onnxruntime, then pip install 'onnxruntime-gpu[cuda,cudnn]'"
+        )
+    options = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
+    with redirect_stdout(sys.stderr):  # where it reports the libraries that it misses
+        onnxruntime.preload_dlls()
+        return _on_provider(graph, threads, _CUDA, options)
+
+
+def _on_provider(graph: bytes, threads: int, provider: str, settings: dict[str, Any]) -> Compiled:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -17,10 +40,12 @@ def compile_onnxruntime(graph: bytes, threads: int) -> Compiled:
     options.log_severity_level = 3
     # Workers spin between a frame's layers, and sleep between frames.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, providers=[(provider, settings)])
+    if provider not in session.get_providers():  # it has quietly taken the CPU
+        raise RowsightError("ONNX Runtime found no usable GPU; check the driver, CUDA and cuDNN")
     session.disable_fallback()
-    name = session.get_inputs()[0].name
-    return lambda given: session.run(None, {name: given})[0]
+    name, result = session.get_inputs()[0].name, session.get_outputs()[0].name
+    return lambda given: session.run([result], {name: given})[0]
 
 
 def compile_openvino(graph: bytes, threads: int) -> Compiled:
@@ -40,4 +65,4 @@ def compile_openvino(graph: bytes, threads: int) -> Compiled:
     return lambda given: request.infer([given], share_inputs=True)[0]
 
 
-RUNTIMES = {"onnxruntime": compile_onnxruntime, "openvino": compile_openvino}
+RUNTIMES = {"onnxruntime": compile_onnxruntime, "openvino": compile_openvino, "cuda": compile_cuda}

@@ -1,96 +1,85 @@
 """Running a model file on a runtime."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
-from typing import Literal
 
-import cv2
 import numpy as np
-from pydantic import Field
 
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import ModelFile
-from rowsight.inference.precision import ANY_SHAPE, Precision, derive
+from rowsight.inference.network import Network
+from rowsight.inference.precision import ANY_SHAPE, Shape, checked_precision, derive, precisions_for
 from rowsight.inference.runtimes import RUNTIMES, Compiled
-from rowsight.settings import Section
+from rowsight.inference.settings import InferenceSettings
 
-_MAX_DEFAULT_THREADS = 4
 _MAX_SHAPES = 8  # each takes about a second to compile
-_KNOWN_ANSWER_LEVELS = {"float32": 0.5, "int8": 8.0}
-
-
-class InferenceSettings(Section):
-    runtime: Literal["auto", "onnxruntime", "openvino"] = Field(
-        "auto", description="`auto` is OpenVINO if it is installed, else ONNX Runtime."
-    )
-    precision: Literal["auto", "int8", "float32"] = Field(
-        "auto", description="`auto` is INT8 if the model passed for it at export, else float32."
-    )
-    threads: int | None = Field(
-        None,
-        ge=1,
-        le=256,
-        description="Threads for the network. One a core, up to 4, if not given.",
-    )
+_ENGINE_SIDE_PX = 2048
 
 
 class Runner:
-    """Runs the graph that `graph_for` gives for an input's shape.
+    """Runs a network on inputs of any shape.
 
-    The first few shapes get a graph each, which runs fastest. Any others share one.
+    The first few shapes get a graph each, which runs fastest, and any others share one. An engine
+    takes minutes to build, so one serves all sides up to 2048 px, and another each doubling.
     """
 
-    def __init__(
-        self,
-        name: str,
-        graph_for: Callable[[tuple[int, ...]], bytes],
-        precision: str,
-        settings: InferenceSettings,
-    ) -> None:
-        self._name, self._graph_for, self.precision = name, graph_for, precision
-        self.runtime = "openvino" if find_spec("openvino") else "onnxruntime"
-        if settings.runtime != "auto":
-            self.runtime = settings.runtime
-        self._threads = settings.threads or min(cv2.getNumberOfCPUs(), _MAX_DEFAULT_THREADS)
-        self._compiled: dict[tuple[int, ...], Compiled] = {}
+    def __init__(self, network: Network, settings: InferenceSettings) -> None:
+        self._network, self._threads = network, settings.chosen_threads()
+        self.runtime, self.precision = settings.chosen_runtime(), network.precision
+        self._compiled: dict[Shape | int, Compiled] = {}
         self._lock = threading.Lock()
 
     def __str__(self) -> str:
         return f"{self.runtime} {self.precision}"
 
     def run(self, given: np.ndarray) -> np.ndarray:
-        with self._lock:
-            is_usual = given.shape in self._compiled or len(self._compiled) < _MAX_SHAPES
-            shape = given.shape if is_usual else ANY_SHAPE
-            if shape not in self._compiled:
-                self._compiled[shape] = self._compile(shape)
-            return self._compiled[shape](given)
+        with self._lock, self._naming_errors():
+            if (key := self._key(given.shape)) not in self._compiled:
+                self._compiled[key] = self._compile(key)
+            return self._compiled[key](given)
 
-    def _compile(self, shape: tuple[int, ...]) -> Compiled:
+    def _key(self, shape: Shape) -> Shape | int:
+        if self.runtime == "tensorrt":
+            return max(_ENGINE_SIDE_PX, 1 << (max(shape) - 1).bit_length())
+        return shape if shape in self._compiled or len(self._compiled) < _MAX_SHAPES else ANY_SHAPE
+
+    def _compile(self, key: Shape | int) -> Compiled:
+        if isinstance(key, tuple):
+            return RUNTIMES[self.runtime](self._network.graph_for(key), self._threads)
+        from rowsight.inference.gpu.cache import engine_for
+
+        return engine_for(self._network, key)
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
         try:
-            return RUNTIMES[self.runtime](self._graph_for(shape), self._threads)
+            yield
         except RowsightError:
             raise
         except Exception as error:  # the runtimes' own errors share no narrower base
             cause = " ".join(str(error).split())
-            raise RowsightError(f"{self._name}: {self} cannot run it: {cause}") from error
+            raise RowsightError(f"{self._network.name}: {self} cannot run it: {cause}") from error
 
 
 class Session(Runner):
-    """Runs a model on inputs of any size, after checking that it gives its known answer."""
+    """Runs a model, after checking that it gives its known answer."""
 
     def __init__(self, model: ModelFile, settings: InferenceSettings) -> None:
-        precision: Precision = "int8" if model.metadata.activation_ranges else "float32"
+        runtime, known = settings.chosen_runtime(), model.metadata.known_answer
+        precision = precisions_for(model, runtime)[0]
         if settings.precision != "auto":
-            precision = settings.precision
-        super().__init__(model.name, partial(derive, model, precision), precision, settings)
+            precision = checked_precision(model, runtime, settings.precision)
+        network = Network(
+            model.name,
+            precision,
+            graph_for=partial(derive, model, runtime, precision),
+            reference_for=partial(derive, model, runtime, "float32"),
+            probe=(probe := known.given.copy()),
+            least_side_px=model.metadata.least_side_px,
+        )
+        super().__init__(network, settings)
 
-        known = model.metadata.known_answer
-        error = known.error(self._compile(known.input_shape)(known.given.copy()))
-        if error > _KNOWN_ANSWER_LEVELS[precision]:
-            raise RowsightError(
-                f"{model.name}: {self} misses the model's known answer by {error:.1f} levels; "
-                "the file is damaged or the runtime is faulty"
-            )
+        network.judge(known.error(self.run(probe)), f"{self} misses the model's known answer")
+        self._compiled.pop(probe.shape, None)  # no frame has this shape

@@ -5,7 +5,8 @@ from typing import Protocol
 import numpy as np
 
 from rowsight.inference.model_file import DetectorMetadata, ModelFile
-from rowsight.inference.session import InferenceSettings, Runner, Session
+from rowsight.inference.session import Runner, Session
+from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard import anchors
 from rowsight.orchard.boxes import Detections
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from rowsight.camera.bands import MAX_PIXELS, checked_image, resample, size_wh
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import DetectorMetadata, ModelFile, is_own, read_graph
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard import boxes
 from rowsight.orchard.box_models import BoxModel, OwnModel
 from rowsight.orchard.boxes import Detections

@@ -7,8 +7,10 @@ import numpy as np
 import onnx
 
 from rowsight.errors import RowsightError
+from rowsight.inference.network import AS_EXPORTED, Network
 from rowsight.inference.precision import with_input_shape
-from rowsight.inference.session import InferenceSettings, Runner
+from rowsight.inference.session import Runner
+from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard.box_models import best_of
 from rowsight.orchard.boxes import Detections
 
@@ -35,8 +37,11 @@ class YoloExport:
             raise RowsightError(f"{path}: not a Rowsight model, nor a YOLO export of RGB images")
         if (task := notes.get("task", "detect")) not in ("detect", "segment", "pose"):
             raise RowsightError(f"{path}: an export for '{task}', which gives no upright boxes")
-        if settings.precision == "int8":
-            raise RowsightError(f"{path}: an export runs as it is; export it in INT8 instead")
+        if settings.precision in ("int8", "float16"):
+            raise RowsightError(
+                f"{path}: an export runs as it is; export it in {settings.precision.upper()}, "
+                "and leave the precision at auto"
+            )
         try:
             names = ast.literal_eval(notes.get("names", "[]"))
             names = [names[key] for key in sorted(names)] if isinstance(names, dict) else names
@@ -49,13 +54,11 @@ class YoloExport:
             raise RowsightError(f"{path}: its input must be 32 to {_MAX_PX} px a side")
         self._shape = (shape[0] or 1, 3, *self.tile_wh[::-1])
         self._dtype = onnx.helper.tensor_dtype_to_np_dtype(inputs[0].elem_type)
-        self.runner = Runner(
-            self.name,
-            lambda shape: with_input_shape(graph, shape).SerializeToString(),
-            "as exported",
-            settings,
-        )
-        self._learn_layout(self.runner.run(np.zeros(self._shape, self._dtype)).shape)
+        fixed = with_input_shape(graph, self._shape).SerializeToString()
+        probe = np.random.default_rng(0).random(self._shape).astype(self._dtype)
+        network = Network(self.name, AS_EXPORTED, lambda _: fixed, lambda _: fixed, probe, 1)
+        self.runner = Runner(network, settings)
+        self._learn_layout(self.runner.run(probe).shape)
 
     def scale_for(self, size_wh: tuple[int, int]) -> float:
         return min(self.tile_wh[0] / size_wh[0], self.tile_wh[1] / size_wh[1])

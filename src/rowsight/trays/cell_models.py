@@ -11,7 +11,8 @@ from pydantic import Field
 
 from rowsight.camera.bands import resample
 from rowsight.inference.model_file import GraderMetadata, ModelFile
-from rowsight.inference.session import InferenceSettings, Session
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 from rowsight.settings import Section
 from rowsight.trays import label_image
 from rowsight.trays.grades import WEAK_BELOW, Layout

@@ -14,7 +14,8 @@ import numpy as np
 from rowsight.camera.bands import size_wh
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import FinderMetadata, ModelFile
-from rowsight.inference.session import InferenceSettings, Session
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 from rowsight.trays.grades import Layout
 from rowsight.trays.grid import Grid, scaling, warp
 from rowsight.trays.lattice import Maps

@@ -11,7 +11,7 @@ from pydantic import Field
 from rowsight.camera.bands import checked_image
 from rowsight.camera.quality import BlindError, Exposure
 from rowsight.errors import RowsightError
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.settings import validate
 from rowsight.trays import label_image
 from rowsight.trays.cell_models import DEFAULT_MODEL, CellModel, Weakness

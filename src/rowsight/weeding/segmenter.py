@@ -19,7 +19,8 @@ import numpy as np
 from rowsight.camera.bands import MAX_PIXELS, Band, resample, size_wh, split_bands
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
-from rowsight.inference.session import InferenceSettings, Session
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 from rowsight.settings import validate
 
 NO_MODEL = "vegetation"

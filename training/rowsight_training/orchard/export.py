@@ -9,7 +9,7 @@ import numpy as np
 
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import DetectorMetadata, ModelFile
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard.box_models import OwnModel
 from rowsight.orchard.detector import DetectionSettings, Detector
 from rowsight.orchard.scores import LEAST_SCORE, BoxScores

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from rowsight.errors import RowsightError
 from rowsight.evaluation_boxes import compare
 from rowsight.inference.model_file import DetectorMetadata, ModelFile
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard.box_models import OwnModel
 from rowsight.orchard.detector import DetectionSettings, Detector
 from rowsight.recordings.boxes.box_set import BoxedImage

@@ -13,7 +13,8 @@ from rowsight.errors import RowsightError
 from rowsight.inference.model_file import KnownAnswer, ModelFile, SegmenterMetadata
 from rowsight.inference.precision import derive
 from rowsight.inference.runtimes import compile_onnxruntime
-from rowsight.inference.session import InferenceSettings, Session
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.simulation.plants import draw_beet, draw_weed, paste
 from rowsight.weeding.scores import Confusion
@@ -102,7 +103,7 @@ def _steadiest_answer(
     """Of several test cards, the one whose answer INT8 changes least."""
     cards = [_test_card(network, seed) for seed in range(_TEST_CARDS)]
     in_float, in_int8 = (
-        compile_onnxruntime(derive(model, precision, cards[0].shape), threads=1)
+        compile_onnxruntime(derive(model, "onnxruntime", precision, cards[0].shape), threads=1)
         for precision in ("float32", "int8")
     )
     answers = [KnownAnswer.of(card, in_float(card)) for card in cards]

@@ -13,7 +13,7 @@ from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
 from rowsight.evaluation import score
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
 from rowsight.weeding.segmenter import NetworkSegmenter

@@ -12,7 +12,7 @@ from torch import nn
 from tqdm import tqdm
 
 from rowsight.inference.model_file import GraderMetadata, ModelFile
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.images import photos_in
 from rowsight.recordings.splits import for_training, without_leaks
 from rowsight.recordings.tray_folder import Labelling, TrayFiles, find_tray_splits

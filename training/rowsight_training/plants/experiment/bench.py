@@ -13,7 +13,7 @@ from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
 from rowsight.evaluation import confusions
 from rowsight.files import file_digest, write_json
-from rowsight.inference.session import InferenceSettings
+from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.frame_folder import FrameFiles, find_frames
 from rowsight.recordings.labels import LabelMap
 from rowsight.recordings.splits import find_splits, for_training

@@ -1,0 +1,1 @@
+"""The TensorRT runtime, for 10.3 to 11."""
