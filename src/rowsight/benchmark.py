@@ -25,12 +25,15 @@ from rowsight.simulation.trays.sowing import Crop
 from rowsight.trays.cell_models import DEFAULT_MODEL
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.grader import TrayGrader
+from rowsight.trays.grid import Layout
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
 from rowsight.weeding.events import Arm
 from rowsight.weeding.intake import FramePair, Intake
 from rowsight.weeding.perception import Perception
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
+
+TRAY = Layout(12, 6)
 
 _WARM_UP_FRAMES = 10
 _LEAD_IN_FRAMES = 60  # until the boom is over mapped ground, and has its real work
@@ -56,7 +59,7 @@ def benchmark(config: WeedingConfig, frames: int, runtime: Mapping[str, object])
     grader = TrayGrader.load(DEFAULT_MODEL, **settings | {"precision": "auto"})
     timings.append(_row("tray photo to plan", grader, plan_times(grader, (height, width)), frames))
     detector = Detector.load("apple", **settings)
-    times = call_times(detector.detect, [[Row(3, 2.0, seed).view(1.0).rgb] for seed in range(2)])
+    times = call_times(detector.detect, simulated_trees())
     timings.append(_row("1280x704 to boxes", detector, times, frames))
     return {"machine": machine(), "frame": f"{width}x{height}", "timings": timings}
 
@@ -73,14 +76,23 @@ def simulated_frames(robot: SimulatedRobot) -> Sequence[Sequence[Any]]:
     return [[robot.photograph(layer, pose) for layer in ("rgb", "nir")] for pose in poses]
 
 
+def simulated_trays(size_hw: tuple[int, int]) -> Sequence[Sequence[Any]]:
+    """Photos of 72-cell trays of three ages."""
+    rng = np.random.default_rng(0)
+    return [[photograph(Crop(TRAY, day), rng, size_hw).rgb] for day in (14, 20, 26)]
+
+
+def simulated_trees() -> Sequence[Sequence[Any]]:
+    return [[Row(3, 2.0, seed).view(1.0).rgb] for seed in range(2)]
+
+
 def mask_times(segmenter: Segmenter, pairs: Sequence[Sequence[Any]]) -> Iterator[float]:
     return call_times(lambda rgb, nir: segmenter.segment(rgb, nir).mask, pairs)
 
 
 def plan_times(grader: TrayGrader, size: tuple[int, int]) -> Iterator[float]:
-    """For photos of 72-cell trays of three ages, finding the tray included."""
-    config, rng = TrayConfig.load(shipped.CONFIGS / "transplanter.yaml"), np.random.default_rng(0)
-    photos = [[photograph(Crop(config.tray.layout, day), rng, size).rgb] for day in (14, 20, 26)]
+    """Finding the tray is included."""
+    config, photos = TrayConfig.load(shipped.CONFIGS / "transplanter.yaml"), simulated_trays(size)
     return call_times(lambda rgb: config.hands.plan(config.tray.grade(grader, rgb).pick), photos)
 
 
@@ -116,9 +128,13 @@ def pipeline_times(
             seconds = 0
 
 
+def latency(times: Iterator[float]) -> dict[str, Any]:
+    median, p99 = np.percentile(list(times), [50, 99]).round(3).tolist()
+    return {"median_ms": median, "p99_ms": p99}
+
+
 def _row(
     work: str, model: Segmenter | TrayGrader | Detector, times: Iterator[float], frames: int
 ) -> dict[str, Any]:
-    median, p99 = np.percentile(list(itertools.islice(times, frames)), [50, 99]).round(3).tolist()
     names = {"work": work, "model": model.name, "runtime": model.runtime}
-    return names | {"median_ms": median, "p99_ms": p99}
+    return names | latency(itertools.islice(times, frames))

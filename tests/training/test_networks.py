@@ -5,24 +5,23 @@ from torch.nn import functional
 
 from helpers import bag_of, config_file, iou, rowsight, summary
 from rowsight import Segmenter
+from rowsight.inference.halving import halve
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight_training.onnx_weights import to_graph
 from rowsight_training.segmenter.networks import segnet
 from rowsight_training.segmenter.train import NETWORKS, start_from
-
-# In the tables of onnx-tensorrt 10, where MaxPool has one output only.
-IN_TENSORRT = {"Conv", "ConvTranspose", "MaxPool", "Resize", "Relu", "LeakyRelu", "Sigmoid"}
-IN_TENSORRT |= {"Add", "Sub", "Mul", "Max", "Equal", "Floor", "Clip", "Cast", "Concat", "Split"}
-IN_TENSORRT |= {"Constant"}
+from tensorrt_rules import objections
 
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_each_network_exports_with_operators_that_tensorrt_has(name):
     network = NETWORKS[name](["R", "NIR"], pretrained=False)
     network.fix_for_export()
-    nodes = to_graph(network, np.zeros((1, 2, 32, 32), np.uint8)).graph.node
-    assert {node.op_type for node in nodes} <= IN_TENSORRT
-    assert all(len(node.output) == 1 for node in nodes if node.op_type == "MaxPool")
+    graph = to_graph(network, np.zeros((1, 2, 32, 32), np.uint8))
+    assert list(objections(graph)) == []
+    if name != "segnet":
+        halve(graph.graph)
+        assert list(objections(graph)) == []
 
 
 @pytest.mark.parametrize(("name", "millions"), [("bonnet", 1.04), ("unet", 31.0), ("segnet", 29.4)])

@@ -13,6 +13,7 @@ from rowsight.cli import (
     demo,
     detect,
     doctor,
+    engine,
     evaluate,
     experiment,
     grade,
@@ -22,6 +23,7 @@ from rowsight.cli import (
     simulate,
     synthesize,
     train,
+    verify,
 )
 from rowsight.errors import RowsightError
 
@@ -40,6 +42,8 @@ _COMMANDS = (
     train,
     evaluate,
     experiment,
+    engine,
+    verify,
     benchmark,
 )
 

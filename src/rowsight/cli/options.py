@@ -56,15 +56,19 @@ def add_runtime(parser: ArgumentParser) -> None:
         "--runtime",
         help="onnxruntime, openvino, cuda or tensorrt (default: tensorrt on a Jetson, else CPU)",
     )
+    add_precision(parser)
+    parser.add_argument("--threads", type=int, help="for the network (default: the cores, up to 4)")
+
+
+def add_precision(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--precision",
         help="int8, float16 or float32 (default: float16 on a GPU, else int8 if the model passed)",
     )
-    parser.add_argument("--threads", type=int, help="for the network (default: the cores, up to 4)")
 
 
-def runtime_settings(args: Namespace) -> dict[str, object]:
-    given = {key: getattr(args, key) for key in ("runtime", "precision", "threads")}
+def runtime_settings(args: Namespace) -> dict[str, Any]:
+    given = {key: getattr(args, key, None) for key in ("runtime", "precision", "threads")}
     return {key: value for key, value in given.items() if value is not None}
 
 

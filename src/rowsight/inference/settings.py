@@ -9,8 +9,6 @@ from pydantic import Field
 
 from rowsight.settings import Section
 
-GPU_RUNTIMES = ("cuda", "tensorrt")
-
 _MAX_DEFAULT_THREADS = 4
 
 

@@ -104,3 +104,16 @@ def timings_table(result: dict[str, Any]) -> str:
             f"{row['median_ms']:>10.2f}{row['p99_ms']:>9.2f}"
         )
     return "\n".join(lines)
+
+
+def verification_table(result: dict[str, Any]) -> str:
+    cells = [["", "model", "runtime", "agreement", "median ms", "p99 ms", "resident MB", "GPU MB"]]
+    for row in result["models"]:
+        figures = ["-"] * 6
+        if "runtime" in row:
+            figures = [row["runtime"], percent(row["agreement"], 2)]
+            figures += [f"{row[key]:.1f}" for key in ("median_ms", "p99_ms")]
+            figures += ["-" if row[k] is None else str(row[k]) for k in ("resident_mb", "gpu_mb")]
+        cells.append(["FAIL" if row["fault"] else "ok", row["model"], *figures])
+    faults = dict.fromkeys(row["fault"] for row in result["models"] if row["fault"])
+    return "\n".join([f"{result['machine']}; simulated frames", "", columns(cells), *faults])

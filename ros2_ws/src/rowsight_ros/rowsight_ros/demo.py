@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import mmap
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from rowsight import shipped
 from rowsight.cli import reporting_errors
 from rowsight.cli.options import between
 from rowsight.errors import RowsightError
+from rowsight.memory import resident_mb
 from rowsight.replay import replay_events
 from rowsight.reports.text import run_summary
 from rowsight.reports.weeding import record_run
@@ -104,7 +104,7 @@ def _drive(
                         listener.arm()
                     bar.set_postfix_str(listener.status["state"], refresh=False)
                     bar.update(int(listener.status["frames"]) - bar.n)
-                    memory_mb += [_resident_mb(node.pid)] * (bar.n > 0)
+                    memory_mb += [resident_mb(node.pid)] * (bar.n > 0)
                 listener.listen(0.6)
                 bar.update(int(listener.status["frames"]) - bar.n)
             if robot.poll() != 0 or node.poll() is not None or not robot.stdout:
@@ -120,10 +120,6 @@ def _process(module: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
             yield process
         finally:
             process.terminate()
-
-
-def _resident_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_bytes().split()[1]) * mmap.PAGESIZE / 1e6
 
 
 if __name__ == "__main__":
