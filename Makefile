@@ -8,7 +8,7 @@ ROS := scripts/ros/run.sh
 # A sourced ROS 2 brings rclpy and colcon from the system, built against numpy 1.
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
 PINS := $(if $(ROS_DISTRO),'numpy<2' 'opencv-python-headless<5')
-ROS_SOURCES := $(shell find ros2_ws/src scripts/ros -type f -not -path '*/__pycache__/*')
+ROS_SOURCES := $(shell find ros2_ws/src scripts/ros launch -type f -not -path '*/__pycache__/*')
 
 # The workspace builds while torch installs.
 MAKEFLAGS += --jobs=2
@@ -26,7 +26,7 @@ lint: .venv/.development
 	.venv/bin/mypy
 
 test: lint test-offline
-	$(ROS) pytest tests/ros $(ARGS)  # alone, as they run in real time
+	$(ROS) pytest tests/ros ros2_ws/src/rowsight_ros/test $(ARGS)  # alone, as they run in real time
 
 test-offline: setup
 	OMP_NUM_THREADS=1 $(ROS) pytest --ignore tests/ros --numprocesses 2 --dist worksteal $(ARGS)

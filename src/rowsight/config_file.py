@@ -16,7 +16,7 @@ Config = TypeVar("Config", bound="MachineConfig")
 
 def _locate(path: str | Path) -> Path:
     is_shipped = not Path(path).is_file() and str(path) in shipped.names(shipped.CONFIGS, ".yaml")
-    return shipped.CONFIGS / f"{path}.yaml" if is_shipped else Path(path)
+    return shipped.CONFIGS / f"{path}.yaml" if is_shipped else Path(path).expanduser()
 
 
 def _job(content: Any) -> Job:

@@ -8,12 +8,16 @@ from rowsight.errors import RowsightError
 from rowsight.evaluation import task_of
 from rowsight.orchard.config import OrchardConfig
 from rowsight.orchard.detector import Detector
+from rowsight.orchard.intake import Intake as OrchardIntake
+from rowsight.recordings.recording import Input
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.grader import TrayGrader
+from rowsight.trays.perception import tray_inputs
 from rowsight.weeding.config import WeedingConfig
+from rowsight.weeding.intake import Intake as WeedingIntake
 from rowsight.weeding.segmenter import Segmenter
 
-CONFIGS: dict[Job, type[MachineConfig]] = {
+_CONFIGS: dict[Job, type[MachineConfig]] = {
     "weeding": WeedingConfig,
     "trays": TrayConfig,
     "orchard": OrchardConfig,
@@ -22,8 +26,19 @@ CONFIGS: dict[Job, type[MachineConfig]] = {
 Loaded = Segmenter | TrayGrader | Detector
 
 
-def load_config(path: str | Path, model: str | None = None) -> MachineConfig:
-    return CONFIGS[job_of(path)].load(path, model)
+def load_config(path: str | Path) -> MachineConfig:
+    return _CONFIGS[job_of(path)].load(path)
+
+
+def inputs_of(config: MachineConfig) -> dict[str, Input]:
+    """The topics that it may read, whatever its model."""
+    if isinstance(config, TrayConfig):
+        return tray_inputs(config)
+    if isinstance(config, OrchardConfig):
+        return OrchardIntake(config.camera).inputs
+    assert isinstance(config, WeedingConfig)
+    inputs = WeedingIntake(config, use_nir=True).inputs
+    return inputs | {r: i._replace(required=False) for r, i in inputs.items() if r == "nir"}
 
 
 def load_model(model: str, **settings: Any) -> Loaded:

@@ -20,7 +20,7 @@ from rowsight.recordings.messages import serialize
 from rowsight.simulation.drive import Drive
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake
-from rowsight_ros.isolation import isolate, transport
+from rowsight_ros.isolation import transport
 from rowsight_ros.live_weeding import OUTPUTS
 from rowsight_ros.topics import message_class
 
@@ -29,18 +29,18 @@ PATIENT = {"camera": {"timeout_ms": 1000}, "odometry": {"timeout_ms": 500}}
 
 
 class Graph:
-    def __init__(self, folder):
-        self.folder, self.processes = folder, {}
+    def __init__(self, folder, namespace=""):
+        self.folder, self.namespace, self.processes = folder, namespace, {}
         self.heard, self.publishers = defaultdict(list), {}
 
     def __enter__(self):
-        isolate("camera")
         rclpy.init()
-        self.probe, self.executor = rclpy.create_node("probe"), SingleThreadedExecutor()
+        self.probe = rclpy.create_node("probe", namespace=self.namespace)
+        self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.probe)
         for name, (topic, type_name, qos) in OUTPUTS.items():
             deep = QoSProfile(depth=1000, reliability=qos.reliability)
-            kind, topic = message_class(type_name), topic.replace("~", "/weeding")
+            kind, topic = message_class(type_name), topic.replace("~", f"{self.namespace}/weeding")
             self.probe.create_subscription(kind, topic, self.heard[name].append, deep)
         return self
 
@@ -91,7 +91,7 @@ class Graph:
 
     def call(self, kind, name, request, patience_s=60):
         """Whether it succeeded. `answer` then holds the rest."""
-        client = self.probe.create_client(kind, f"/weeding/{name}")
+        client = self.probe.create_client(kind, f"{self.namespace}/weeding/{name}")
         self.answer = None
         if client.wait_for_service(timeout_sec=patience_s):
             answer = client.call_async(request)
@@ -149,11 +149,11 @@ class Graph:
     def status(self, node="weeding"):
         """The node's next diagnostics: the message, and the values by key."""
         self.spin(0.2)
-        count = len(self.heard["diagnostics"])
+        count, name = len(self.heard["diagnostics"]), f"{self.namespace}/{node}"
 
         def news():
             statuses = (array.status[0] for array in self.heard["diagnostics"][count:])
-            return [status for status in statuses if status.name == f"/{node}"]
+            return [status for status in statuses if status.name == name]
 
         self.wait_for(news)
         status = news()[-1]

@@ -12,6 +12,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from helpers import FROM_TF, MS, POINT_TOOL, config, demo_transforms, rowsight, summary
+from ros import weeding_checks
 from rowsight import shipped
 from rowsight.inference.model_file import KnownAnswer, ModelFile, SegmenterMetadata
 from rowsight.recordings import messages
@@ -51,24 +52,8 @@ def test_logged_events_with_dropped_frames_replay_to_identical_commands(graph, r
 def test_the_node_publishes_its_views_and_starts_disarmed(graph, robot):
     graph.start("-r", "/odom:=/wheels")
     graph.advertise(topics={"odometry": "/wheels"})
-    graph.drive(robot, 2.5)
+    weeding_checks.it_maps_and_is_disarmed(graph, robot)
     assert graph.status()[1]["runtime"] == "openvino int8"
-    assert {(m.state, len(m.pulses)) for m in graph.heard["commands"]} == {("disarmed", 0)}
-    mask, overlay, grid, plants = (
-        graph.heard[name][-1] for name in ("mask", "overlay", "weed_map", "plants")
-    )
-    assert (mask.width, mask.encoding, set(mask.data)) == (1296, "mono8", {0, 1, 2})
-    assert overlay.encoding == "rgb8"
-
-    cells = np.reshape(grid.data, (grid.info.height, grid.info.width))
-    origin = np.array([grid.info.origin.position.x, grid.info.origin.position.y])
-    beets = [p for p in plants.plants if p.kind == "crop" and p.area_mm2 > 600]
-    truth = np.array([(p.x_m, p.y_m) for p in robot.ground.plants if p.class_id == 1])
-    offsets = [np.hypot(*(truth - (p.position.x, p.position.y)).T).min() for p in beets]
-    assert len(beets) > 4
-    assert np.median(offsets) < 0.003
-    crop_cells = origin + (np.argwhere(cells == 25)[:, ::-1] + 0.5) * grid.info.resolution
-    assert np.linalg.norm(crop_cells[:, None] - truth, axis=-1).min(axis=1).mean() < 0.03
 
 
 def test_frames_arrive_from_late_best_effort_reliable_and_compressed_cameras(graph, robot):
@@ -265,3 +250,19 @@ def test_the_ros_demo_opens_no_socket_and_ends_with_a_summary_and_a_report(graph
     assert result["simulated"]["weeds_hit"] > 0 == result["simulated"]["crops_wetted"]
     assert result["bridge"]["edges"] > 0
     assert result["mapped"] + sum(result["skipped"].values()) == result["frames"]
+
+
+def test_a_played_bag_is_sprayed_in_simulated_time_and_the_nodes_are_healthy(graph, robot):
+    graph.configure(valves={"channel": "can0"})
+    bag = weeding_checks.write_bag(graph.folder, robot.ground)
+    graph.spawn("weeding", "--activate", "--ros-args", "-p", "use_sim_time:=true", "--")
+    graph.spawn("valve", "--activate", "--dry-run", "--ros-args", "-p", "use_sim_time:=true", "--")
+    graph.status("valves"), graph.status()
+    assert weeding_checks.health(graph.config_path).returncode == 0
+    command = [sys.executable, "-m", "rowsight_ros.player", bag, "--config", graph.config_path]
+    with subprocess.Popen([*command, "--arm"]) as player:
+        weeding_checks.it_sprays_on_the_bags_clock_as_a_dry_run(graph)
+    assert player.returncode == 0
+    graph.wait_for(lambda: "disarmed because" in graph.status()[0])
+    unwell = weeding_checks.health(graph.config_path)
+    assert (unwell.returncode, unwell.stderr) == (1, "rowsight: not working: /weeding\n")

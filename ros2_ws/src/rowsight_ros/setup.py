@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from setuptools import setup
 
 setup(
@@ -7,7 +9,9 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/rowsight_ros"]),
         ("share/rowsight_ros", ["package.xml"]),
+        ("share/rowsight_ros/launch", sorted(map(str, Path("launch").glob("*.launch.py")))),
     ],
+    extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": [
             "weeding = rowsight_ros.weeding_node:main",
@@ -15,6 +19,8 @@ setup(
             "trays = rowsight_ros.tray_node:main",
             "orchard = rowsight_ros.orchard_node:main",
             "modbus = rowsight_ros.modbus_node:main",
+            "player = rowsight_ros.player:main",
+            "health = rowsight_ros.health:main",
             "water_run = rowsight_ros.water_run:main",
         ],
         "rowsight.recordings": ["live = rowsight_ros.live_recording:LiveRecording"],

@@ -46,6 +46,14 @@ def _field(node: Nodetype, detail: Any, given: Any) -> Any:
     return [_field(item_node, item, entry) for entry in given or ()]
 
 
+def as_ros_2(message: Any) -> Any:
+    """Of the ROS 1 messages that Rowsight reads, only a CameraInfo's field names differ."""
+    if not hasattr(message, "K"):
+        return message
+    fields = {name.lower(): value for name, value in vars(message).items() if name[0] != "_"}
+    return build(message.__msgtype__, **fields)
+
+
 def serialize(message: Any) -> bytes:
     return bytes(typestore().serialize_cdr(message, message.__msgtype__))
 

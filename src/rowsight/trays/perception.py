@@ -20,15 +20,19 @@ class Sighting(NamedTuple):
     grading: Grading | None = None
 
 
+def tray_inputs(config: TrayConfig) -> dict[str, Input]:
+    return {
+        "rgb": Input(config.camera.topic, IMAGE_TYPES),
+        "trigger": Input(config.trigger_topic, (TRIGGER_TYPE,), required=False),
+        "taken": Input(config.taken_topic, (TRIGGER_TYPE,), required=False),
+    }
+
+
 class TrayPerception:
     def __init__(self, config: TrayConfig, grader: TrayGrader) -> None:
         self._tray, self.grader = config.tray, grader
         self._decoder = ImageDecoder(colour=True, bits=config.camera.bits)
-        self.inputs = {
-            "rgb": Input(config.camera.topic, IMAGE_TYPES),
-            "trigger": Input(config.trigger_topic, (TRIGGER_TYPE,), required=False),
-            "taken": Input(config.taken_topic, (TRIGGER_TYPE,), required=False),
-        }
+        self.inputs = tray_inputs(config)
 
     def observe(self, message: Any, tray_id: int, photo: int) -> Sighting:
         rgb = None

@@ -9,7 +9,7 @@ from rowsight_ros.topics import DIAGNOSTICS, Publishers, now
 
 PERIOD_S = 0.5
 
-_OK, _WARN, _ERROR = 0, 1, 2
+OK, WARN, ERROR = 0, 1, 2
 
 
 class Diagnostics:
@@ -20,7 +20,7 @@ class Diagnostics:
         """`stopped` says that a fault keeps the node from working. `values` holds the `state`."""
         text = "; ".join(filter(None, faults))
         status = {
-            "level": _ERROR if stopped else _WARN if text else _OK,
+            "level": ERROR if stopped else WARN if text else OK,
             "name": self._node.get_fully_qualified_name(),
             "hardware_id": "rowsight",
             "message": (text := text or str(values["state"])),

@@ -4,6 +4,7 @@ import os
 import random
 
 from rowsight import shipped
+from rowsight.errors import RowsightError
 
 _DOMAINS = range(40, 100)
 _NETWORK_SETTINGS = (
@@ -27,13 +28,14 @@ def transport(profile: str) -> dict[str, str]:
     }
 
 
-def isolate(profile: str = "shared_memory") -> None:
+def isolate(profile: str = "shared_memory", domain: str = "") -> None:
     """Before `rclpy.init`: keep this process and its children local, on a new domain."""
+    own = str(int(os.environ.get("ROS_DOMAIN_ID") or 0))
+    domain = domain or random.SystemRandom().choice([str(n) for n in _DOMAINS if str(n) != own])
+    if str(int(domain)) == own:
+        raise RowsightError(f"domain {own} is this shell's, where a real machine may listen")
     for name in _NETWORK_SETTINGS:
         os.environ.pop(name, None)
-    domains = [str(n) for n in _DOMAINS if str(n) != os.environ.get("ROS_DOMAIN_ID")]
     os.environ.update(
-        transport(profile),
-        RMW_IMPLEMENTATION="rmw_fastrtps_cpp",
-        ROS_DOMAIN_ID=random.SystemRandom().choice(domains),
+        transport(profile), RMW_IMPLEMENTATION="rmw_fastrtps_cpp", ROS_DOMAIN_ID=domain
     )
