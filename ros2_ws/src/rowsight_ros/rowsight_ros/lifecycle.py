@@ -46,6 +46,7 @@ class MachineNode(LifecycleNode, Generic[Config]):
 
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         gc.freeze()  # a full collection over the libraries' objects would stall the commands
+        self.running.callback(gc.unfreeze)  # else the node outlives Python, and Fast DDS crashes
         return self._attempt(self.start)
 
     def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
