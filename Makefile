@@ -5,15 +5,21 @@ JOB ?= weeding
 PIP := .venv/bin/python -m pip install -qq
 ROS := scripts/ros/run.sh
 
+COMMA := ,
+
 # A sourced ROS 2 brings rclpy and colcon from the system, built against numpy 1.
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
-PINS := $(if $(ROS_DISTRO),'numpy<2' 'opencv-python-headless<5')
+EXTRAS := openvino$(if $(ROS_DISTRO),$(COMMA)robot)
+ROBOT_PYTHON ?= /usr/bin/python3
+ROBOT_TESTS ?= tests/camera tests/inference/test_models.py
+ROBOT := .venv-robot-$(notdir $(ROBOT_PYTHON))
+HAS_CV_BRIDGE := $(shell $(ROBOT_PYTHON) -c 'from importlib.util import find_spec; print(find_spec("cv_bridge") and 1 or "")' 2>/dev/null)
 ROS_SOURCES := $(shell find ros2_ws/src scripts/ros launch -type f -not -path '*/__pycache__/*')
 
 # The workspace builds while torch installs.
 MAKEFLAGS += --jobs=2
 
-.PHONY: setup demo lint test test-offline benchmark
+.PHONY: setup demo lint test test-offline test-robot benchmark
 
 setup: .venv/.development .venv/.workspace
 
@@ -25,11 +31,14 @@ lint: .venv/.development
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
-test: lint test-offline
+test: lint test-offline $(if $(HAS_CV_BRIDGE),test-robot)
 	$(ROS) pytest tests/ros ros2_ws/src/rowsight_ros/test $(ARGS)  # alone, as they run in real time
 
 test-offline: setup
 	OMP_NUM_THREADS=1 $(ROS) pytest --ignore tests/ros --numprocesses 2 --dist worksteal $(ARGS)
+
+test-robot: $(ROBOT)/.installed  # on numpy 1 and OpenCV 4, installed as on a robot
+	PYTHONPATH=src:$$PYTHONPATH $(ROBOT)/bin/python -m pytest $(ROBOT_TESTS) $(ARGS)
 
 benchmark: .venv-peers/.installed
 	@.venv-peers/bin/python benchmarks/$(JOB).py $(ARGS)
@@ -37,7 +46,7 @@ benchmark: .venv-peers/.installed
 .venv/.runtime: pyproject.toml
 	@echo "Installing Rowsight into .venv"
 	@$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	@$(PIP) -e '.[openvino]' $(PINS)
+	@$(PIP) -e '.[$(EXTRAS)]'
 	@touch $@
 
 .venv/.ros: .venv/.runtime scripts/ros/install.sh $(wildcard scripts/ros/*.txt)
@@ -46,11 +55,16 @@ benchmark: .venv-peers/.installed
 
 .venv/.development: .venv/.ros
 	@echo "Installing torch and the test tools (several GB)"
-	@$(PIP) --no-compile -e '.[openvino,synthesis,dev]' $(PINS)
+	@$(PIP) --no-compile -e '.[$(EXTRAS),synthesis,dev]'
 	@touch $@
 
 .venv/.workspace: .venv/.ros $(ROS_SOURCES)
 	@MAKEFLAGS= scripts/ros/build.sh
+	@touch $@
+
+$(ROBOT)/.installed: pyproject.toml scripts/jetson/python.sh
+	@PYTHON=$(ROBOT_PYTHON) scripts/jetson/python.sh $(ROBOT)
+	@$(ROBOT)/bin/python -m pip install -qq 'numpy<2' hypothesis openvino pytest
 	@touch $@
 
 .venv-peers/.installed: pyproject.toml benchmarks/requirements.txt
