@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 from rowsight.camera.bands import MAX_PIXELS
 from rowsight.camera.decoding import BadImageError, ImageDecoder
@@ -82,9 +82,13 @@ def upright_size_wh(path: Path) -> tuple[int, int]:
 
 def read_image(path: Path, *, colour: bool, allow_grey: bool = False) -> np.ndarray:
     """HxWx3 RGB if `colour`, else HxW. A colour image may be grey only if `allow_grey`."""
-    with open_image(path):
+    with open_image(path) as image:
         flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_COLOR if allow_grey else cv2.IMREAD_ANYCOLOR)
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)  # applies the EXIF rotation
+        if image.format == "WEBP":  # OpenCV 4 applies the EXIF rotation of every other format
+            upright = ImageOps.exif_transpose(image).convert("RGB")
+            pixels = cv2.cvtColor(np.asarray(upright), cv2.COLOR_RGB2BGR)
+        else:
+            pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
         raise RowsightError(f"{path}: damaged, or not an image of 8 or 16 bits")
     try:

@@ -102,7 +102,7 @@ def _paste(
     own, into = np.s_[top - y : bottom - y, left - x : right - x], np.s_[top:bottom, left:right]
     mask = layer.ids[own]
     cv2.copyTo(layer.rgb[own], mask, rgb[into])
-    cv2.copyTo(mask + np.uint16(marks), mask, owners[into])
+    cv2.copyTo(mask.astype(np.uint16) + marks, mask, owners[into])
     cv2.copyTo(np.full(mask.shape, distance_mm, np.uint16), mask, depth_mm[into])
 
 
