@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from helpers import MS, T0, raw_image
@@ -62,6 +62,8 @@ def route(goals, step):
 
 
 @settings(max_examples=15)
+@example(146, [0, 0, 0], 2, 40, False)
+@example(48, [0, 0, 0], 2, 40, False)
 @given(
     st.integers(0, 999),
     st.lists(st.integers(-700, 4700), max_size=3),

@@ -26,6 +26,7 @@ _UNCOUNTED_FRAMES = 15
 _COVERED = 0.4  # the share of a box under better ones, from which it is no evidence
 _APART = 0.65  # in fruit sizes: a box nearer to a counted fruit is no evidence of another
 _FADING = 0.3
+_LONE_DOUBT = 6
 
 
 class CountingSettings(Section):
@@ -139,6 +140,8 @@ class Tracker:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest pairing of tracks with boxes, as indices of each."""
         expected, doubts, _ = expect(tracks := self._tracks[near], self._travel)
+        # One or two fruit cannot tell the travel from their own parallax.
+        doubts = doubts * (1 + _LONE_DOUBT / max(len(places), 1) ** 2)
         misfit = (np.subtract.outer(np.log(tracks["size"]), np.log(sizes)) / _SIZE_NOISE) ** 2
         for axis in (0, 1):
             gaps = np.subtract.outer(expected[:, axis], places[:, axis])

@@ -84,6 +84,7 @@ def read_image(path: Path, *, colour: bool, allow_grey: bool = False) -> np.ndar
     """HxWx3 RGB if `colour`, else HxW. A colour image may be grey only if `allow_grey`."""
     with open_image(path) as image:
         flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_COLOR if allow_grey else cv2.IMREAD_ANYCOLOR)
+        pixels: np.ndarray | None
         if image.format == "WEBP":  # OpenCV 4 applies the EXIF rotation of every other format
             upright = ImageOps.exif_transpose(image).convert("RGB")
             pixels = cv2.cvtColor(np.asarray(upright), cv2.COLOR_RGB2BGR)
