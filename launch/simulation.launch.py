@@ -13,7 +13,7 @@ from rowsight_ros.isolation import isolate, transport
 from rowsight_ros.launching import Given, argument, is_on, switch
 from rowsight_ros.machine import simulation_config
 
-SIMULATED = {"simulated": "true", "dry_run": "true", "autostart": "true"}
+SIMULATED = dict.fromkeys(("simulated", "dry_run", "autostart", "dds_profiles"), "true")
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -29,7 +29,7 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def start(given: Given) -> list[Any]:
-    isolate("shared_memory", domain := given["domain_id"])
+    isolate("camera", domain := given["domain_id"])
     config = load_config(path := str(simulation_config(given["config"], Path(given["out"]))))
     ending = {"on_exit": Shutdown()} if is_on(given, "shut_down") else {}
     player = Node(
@@ -40,6 +40,6 @@ def start(given: Given) -> list[Any]:
         **ending,
     )
     nodes = launching.machine_nodes({**given, **SIMULATED, "config": path}, config, **ending)
-    settings = transport("shared_memory") | {"ROS_DOMAIN_ID": domain}
+    settings = transport("control") | {"ROS_DOMAIN_ID": domain}
     watching = " ".join(f"{name}={value}" for name, value in settings.items())
     return [LogInfo(msg=f"To watch, set {watching}"), *nodes, player]

@@ -20,6 +20,7 @@ from helpers import (
 )
 from rowsight.camera.decoding import ImageDecoder
 from rowsight.recordings import messages
+from rowsight.recordings.bags import Bag
 
 CAMERA = {"timeout_ms": 500}
 FRAMES = 12
@@ -74,6 +75,14 @@ def test_a_replay_writes_its_summary_report_and_bag(reference):
 def test_every_format_gives_the_same_commands(bags, reference, tmp_path, name):
     assert replay(bags / name, tmp_path) == 0
     assert table(tmp_path / "out/commands.csv") == table(reference / "commands.csv")
+
+
+def test_a_ros_1_bags_messages_can_be_published_on_ros_2(bags):
+    def published(name):
+        read = Bag(bags / name).read(INPUTS)
+        return sorted((m.role, messages.serialize(messages.as_ros_2(m.message))) for m in read)
+
+    assert published("ros1.bag") == published("mcap")
 
 
 @pytest.mark.parametrize("name", ["mcap", "sqlite3", "ros1.bag"])

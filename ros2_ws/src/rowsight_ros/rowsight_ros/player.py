@@ -28,6 +28,7 @@ from rowsight_ros.machine import nodes_of
 _CLOCK = topics.Topic("/clock", "rosgraph_msgs/msg/Clock", QoSProfile(depth=1))
 _TICK_NS = 5 * MILLISECOND
 _SUBSCRIBING_S = 1.5  # the nodes look for publishers five times a second
+_FINISHING_S = 1.0  # for the last frame to arrive, and be worked on
 _MOST_LAG_S = 0.02  # what it catches up on
 _DEPTH = 10
 
@@ -64,6 +65,7 @@ class Player:
             count += 1
             publisher = self._publisher(role, message.__msgtype__)
             publisher.publish(messages.serialize(messages.as_ros_2(message)))
+        self._spin_for(_FINISHING_S)
         return count
 
     def _show(self, now_ns: int) -> None:
