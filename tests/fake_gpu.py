@@ -73,7 +73,7 @@ class Cuda:
 class TensorRT:
     __version__ = "11.0.0"
     NetworkDefinitionCreationFlag = Namespace(STRONGLY_TYPED=1)
-    BuilderFlag, MemoryPoolType = Namespace(TF32=0), Namespace(WORKSPACE=0)
+    BuilderFlag = Namespace(TF32=0)
     ExecutionContextAllocationStrategy = Namespace(USER_MANAGED=2)
     TensorIOMode = Namespace(INPUT="input")
     ILogger = type("ILogger", (), {})
@@ -89,7 +89,7 @@ class TensorRT:
 
         profile = Namespace(bounds=None)
         profile.set_shape = lambda _, least, usual, most: vars(profile).update(bounds=[least, most])
-        calls = ("set_memory_pool_limit", "clear_flag", "add_optimization_profile")
+        calls = ("clear_flag", "add_optimization_profile")
         return Namespace(
             create_network=create_network,
             create_builder_config=lambda: Namespace(**dict.fromkeys(calls, lambda *_: None)),

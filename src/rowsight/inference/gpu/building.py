@@ -5,7 +5,6 @@ from typing import Any
 from rowsight.inference.gpu.library import LOGGER, checked, trt
 
 _USUAL_HW = (512, 768)  # what the kernels are chosen for
-_WORKSPACE_BYTES = 1 << 30  # left alone, it may take all of a Jetson's shared memory
 
 
 def build(graph: bytes, least_side_px: int, most_side_px: int) -> bytes:
@@ -16,7 +15,6 @@ def build(graph: bytes, least_side_px: int, most_side_px: int) -> bytes:
     checked(parser.parse(graph), "its parser refuses the graph")
 
     config = builder.create_builder_config()
-    config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, _WORKSPACE_BYTES)
     config.clear_flag(trt.BuilderFlag.TF32)
     config.max_aux_streams = 0
     given: Any = network.get_input(0)
