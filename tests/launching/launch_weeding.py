@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 import unittest
+from pathlib import Path
 
 from helpers import config_file
 from launching.harness import FOLDER, TestShutdown, launched  # noqa: F401
@@ -60,5 +61,8 @@ class TestWeeding(unittest.TestCase):
             [node] = [p for p in proc_info.processes() if p.name.startswith("weeding")]
             os.kill(node.process_details["pid"], signal.SIGKILL)
             graph.wait_for(lambda: graph.status()[1]["frames"] == 0)
+            environment = Path(f"/proc/{node.process_details['pid']}/environ").read_bytes()
+            assert b"dds/camera.xml" in environment
+            assert os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith("camera.xml")
             assert graph.status()[1]["state"] == graph.status("valves")[1]["state"] == "disarmed"
         assert weeding_checks.health(CONFIG, "--namespace", "left").returncode == 0

@@ -1,5 +1,6 @@
 """What the launch files share: their arguments, and the actions that start a machine's nodes."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,8 @@ def process_options(given: Given, profile: str) -> dict[str, Any]:
         "ros_arguments": ["--log-level", given["log_level"]],
         "respawn": is_on(given, "respawn"),
         "respawn_delay": _RESPAWN_DELAY_S,
-        "additional_env": transport(profile) if is_on(given, "dds_profiles") else None,
+        # Humble's `additional_env` is written into launch's own, and reaches later processes.
+        "env": os.environ | (transport(profile) if is_on(given, "dds_profiles") else {}),
     }
 
 
