@@ -3,6 +3,7 @@
 from typing import Any
 
 from launch import LaunchDescription
+
 from rowsight.orchard.config import OrchardConfig
 from rowsight_ros import launching
 from rowsight_ros.launching import Given

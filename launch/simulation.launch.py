@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from launch import LaunchDescription
 from launch.actions import LogInfo, Shutdown
 from launch_ros.actions import Node
 
-from launch import LaunchDescription
 from rowsight.jobs import load_config
 from rowsight_ros import launching
 from rowsight_ros.isolation import isolate, transport

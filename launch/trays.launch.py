@@ -3,6 +3,7 @@
 from typing import Any
 
 from launch import LaunchDescription
+
 from rowsight.trays.config import TrayConfig
 from rowsight_ros import launching
 from rowsight_ros.launching import Given, switch

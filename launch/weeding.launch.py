@@ -3,9 +3,9 @@
 import posixpath
 from typing import Any
 
+from launch import LaunchDescription
 from launch_ros.actions import Node
 
-from launch import LaunchDescription
 from rowsight import RowsightError, shipped
 from rowsight.weeding.config import WeedingConfig
 from rowsight_ros import launching

@@ -5,13 +5,13 @@ import unittest
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing import post_shutdown_test
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 
-from launch import LaunchDescription
 from rowsight_ros.isolation import isolate
 
 _SCRATCH = tempfile.TemporaryDirectory()

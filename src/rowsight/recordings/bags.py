@@ -44,7 +44,7 @@ class Bag:
     def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
         roles: dict[str, list[str]] = {}
         for role, wanted in inputs.items():
-            roles.setdefault(_absolute(wanted.topic), []).append(role)
+            roles.setdefault(absolute_topic(wanted.topic), []).append(role)
         ros_1 = bool(self._files) and _SCANNERS[self._files[0].suffix] is salvage.scan_ros1
         deserialize: Callable[[bytes, str], Any] = typestore().deserialize_cdr
         if ros_1:
@@ -57,9 +57,9 @@ class Bag:
         )
         parts = [(self._path, whole)] if whole else ((file, _open(file)) for file in self._files)
         if whole:
-            self.types = {_absolute(c.topic): c.msgtype for c in whole.connections}
+            self.types = {absolute_topic(c.topic): c.msgtype for c in whole.connections}
             self.qos = {
-                _absolute(c.topic): describe_qos(
+                absolute_topic(c.topic): describe_qos(
                     reliable=offer.reliability.name == "RELIABLE",
                     latched=offer.durability.name == "TRANSIENT_LOCAL",
                 )
@@ -67,13 +67,15 @@ class Bag:
                 for offer in getattr(c.ext, "offered_qos_profiles", ())
             }
             self._check(inputs)
-            rgb = _absolute(inputs["rgb"].topic)
-            self.frames = sum(c.msgcount for c in whole.connections if _absolute(c.topic) == rgb)
+            rgb = absolute_topic(inputs["rgb"].topic)
+            self.frames = sum(
+                c.msgcount for c in whole.connections if absolute_topic(c.topic) == rgb
+            )
         count = 0
         for file, reader in parts:
             try:
                 for topic, type_name, arrival_ns, data in _records(file, reader, roles):
-                    self.types[topic := _absolute(topic)] = type_name
+                    self.types[topic := absolute_topic(topic)] = type_name
                     for role in roles.get(topic, ()):
                         if type_name in inputs[role].types:
                             yield Received(role, arrival_ns, deserialize(data, type_name))
@@ -93,7 +95,7 @@ class Bag:
 
     def _check(self, inputs: Mapping[str, Input]) -> None:
         for topic, types, required in inputs.values():
-            if required and self.types.get(_absolute(topic)) not in types:
+            if required and self.types.get(absolute_topic(topic)) not in types:
                 listing = ", ".join(f"{name} ({kind})" for name, kind in sorted(self.types.items()))
                 damage = "".join(f"; {warning}" for warning in self.warnings)
                 raise RowsightError(
@@ -102,7 +104,7 @@ class Bag:
                 )
 
 
-def _absolute(topic: str) -> str:
+def absolute_topic(topic: str) -> str:
     return "/" + topic.lstrip("/")
 
 
@@ -128,9 +130,9 @@ def _records(file: Path, reader: Any, topics: Mapping[str, object]) -> Iterator[
         return
     with closing(reader):
         for connection in reader.connections:  # so that every topic is known, read or not
-            if _absolute(connection.topic) not in topics:
+            if absolute_topic(connection.topic) not in topics:
                 yield connection.topic, connection.msgtype, 0, b""
-        if wanted := [c for c in reader.connections if _absolute(c.topic) in topics]:
+        if wanted := [c for c in reader.connections if absolute_topic(c.topic) in topics]:
             for connection, arrival_ns, data in reader.messages(wanted):
                 yield connection.topic, connection.msgtype, arrival_ns, data
 
@@ -156,7 +158,7 @@ class _Copying:
 
     def read(self, inputs: Mapping[str, Input]) -> Iterator[Received]:
         for received in self._recording.read(inputs):
-            self._write(_absolute(inputs[received.role].topic), *received[1:])
+            self._write(absolute_topic(inputs[received.role].topic), *received[1:])
             yield received
 
 

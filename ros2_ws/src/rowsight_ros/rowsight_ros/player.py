@@ -19,6 +19,7 @@ from rowsight.config_file import MachineConfig
 from rowsight.jobs import inputs_of, load_config
 from rowsight.motion import MILLISECOND, SECOND
 from rowsight.recordings import messages
+from rowsight.recordings.bags import absolute_topic
 from rowsight.recordings.bonirob import open_recording
 from rowsight.recordings.recording import Graph
 from rowsight_ros import topics
@@ -50,7 +51,7 @@ class Player:
         first = list(itertools.islice(received, 1))  # after which its topics are known
         self._spin_until(lambda: self._is_up)
         for role, wanted in self._inputs.items():
-            kind = recording.types.get("/" + wanted.topic.lstrip("/"), wanted.types[0])
+            kind = recording.types.get(absolute_topic(wanted.topic), wanted.types[0])
             self._publisher(role, kind)
         self._show(now_ns := first[0].arrival_ns if first else 0)
         self._spin_for(_SUBSCRIBING_S)
