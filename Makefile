@@ -29,6 +29,7 @@ demo: .venv/.workspace
 lint: .venv/.development
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/mypy
 
 test: lint test-offline $(if $(HAS_CV_BRIDGE),test-robot)

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import cv2
 
-from rowsight.replay import Player
 from rowsight.reports.text import run_summary
 from rowsight.reports.weeding import record_run
 from rowsight.simulation.drive import Drive
@@ -20,6 +19,7 @@ from rowsight.simulation.true_masks import TrueMasks
 from rowsight.simulation.truth import Truth
 from rowsight.weeding.config import GnssSettings, WeedingConfig
 from rowsight.weeding.controller import Step
+from rowsight.workflows.replay.weeding import Player
 
 _PARTS = 10
 

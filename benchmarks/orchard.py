@@ -18,11 +18,11 @@ import yolo
 from turns import take_turns
 
 from rowsight import Detector
-from rowsight.benchmark import call_times, machine
 from rowsight.orchard.boxes import sizes_wh
 from rowsight.orchard.scores import LEAST_SCORE, BoxScores
 from rowsight.recordings.boxes.box_set import BoxedImage
 from rowsight.recordings.boxes.folders import read_box_set
+from rowsight.workflows.benchmark import call_times, machine
 
 _WIDTH, _HEIGHT = 1280, 704
 _PEERS = {"apple": "yolo26n", "apple-yolov5m": "yolov5m"}

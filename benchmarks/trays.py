@@ -6,11 +6,11 @@ python benchmarks/trays.py
 import numpy as np
 from turns import take_turns
 
-from rowsight.benchmark import call_times, machine, plan_times
 from rowsight.inference.model_file import Metadata, ModelFile, TrainingData
 from rowsight.inference.session import Session
 from rowsight.inference.settings import InferenceSettings
 from rowsight.trays.grader import TrayGrader
+from rowsight.workflows.benchmark import call_times, machine, plan_times
 from rowsight_training.onnx_weights import known_answer, to_graph
 from rowsight_training.trays.cyclegan import Generator
 from rowsight_training.trays.nursery import known_input

@@ -16,12 +16,18 @@ import yolo
 from turns import take_turns
 
 from rowsight import Segmenter
-from rowsight.benchmark import call_times, machine, mask_times, pipeline_times, simulated_frames
 from rowsight.inference.runtimes import RUNTIMES
 from rowsight.recordings.frame_folder import find_frames
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
+from rowsight.workflows.benchmark import (
+    call_times,
+    machine,
+    mask_times,
+    pipeline_times,
+    simulated_frames,
+)
 
 _ROUNDS, _FRAMES_PER_TURN = 10, 30
 

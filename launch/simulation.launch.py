@@ -7,7 +7,7 @@ from launch import LaunchDescription
 from launch.actions import LogInfo, Shutdown
 from launch_ros.actions import Node
 
-from rowsight.jobs import load_config
+from rowsight.workflows.jobs import load_config
 from rowsight_ros import launching
 from rowsight_ros.isolation import isolate, transport
 from rowsight_ros.launching import Given, argument, is_on, switch

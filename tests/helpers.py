@@ -3,9 +3,8 @@ import json
 
 import numpy as np
 
-from rowsight import shipped
+from rowsight import messages, shipped
 from rowsight.cli import main
-from rowsight.recordings import messages
 from rowsight.recordings.bags import write_bag
 from rowsight.recordings.images import write_image
 from rowsight.settings import read_yaml

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import POINT_TOOL, config, config_file, rowsight, summary, table, write_frames
-from rowsight.simulate import simulate
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.ground import Ground, Tile
 from rowsight.simulation.true_masks import TrueMasks
+from rowsight.workflows.simulate.weeding import simulate
 
 SMALL_LENS = {
     "image_width": 432,

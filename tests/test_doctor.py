@@ -4,11 +4,11 @@ import cv2
 import pytest
 
 from helpers import MS, bag_of, config, config_file, rowsight
+from rowsight import messages
 from rowsight.camera.decoding import ImageDecoder
-from rowsight.recordings import messages
-from rowsight.simulate import simulate
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.true_masks import TrueMasks
+from rowsight.workflows.simulate.weeding import simulate
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ from helpers import config, config_file, rowsight, summary
 from rowsight import RowsightError
 from rowsight.reports.density import DensityTiles
 from rowsight.reports.geojson import GrowingGeoJson, mend
-from rowsight.simulate import simulate
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.simulation.true_masks import TrueMasks
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import Arm, Fix
+from rowsight.workflows.simulate.weeding import simulate
 
 EARTH = Geod(ellps="WGS84")
 DRIVE = Drive(7, 1, heading_deg=123, rate_hz=8, noisy=True)

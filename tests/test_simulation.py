@@ -5,8 +5,8 @@ import pytest
 
 from helpers import config_file, rowsight, summary, table
 from rowsight.motion import Pose
+from rowsight.percentiles import Latencies
 from rowsight.reports.field_map import COLOURS, FieldMap
-from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
 from rowsight.weeding.ground_map import Dose
 

@@ -10,8 +10,8 @@ from rowsight.actuators import can_link
 from rowsight.actuators.gate import Gate
 from rowsight.motion import Now
 from rowsight.simulation.valve_controller import SimulatedValveController
-from rowsight.valves import open_valves, wait_until_ready
 from rowsight.weeding.schedule import Pulse, Schedule
+from rowsight.workflows.valves import open_valves, wait_until_ready
 
 REAL = {
     "calibration": None,

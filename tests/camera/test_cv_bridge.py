@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from helpers import raw_image
+from rowsight import messages
 from rowsight.camera.decoding import ImageDecoder, decode_depth
-from rowsight.recordings import messages
 
 cv_bridge = pytest.importorskip("cv_bridge", reason="cv_bridge comes with ROS: make test-robot")
 BRIDGE = cv_bridge.CvBridge()

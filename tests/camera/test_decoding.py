@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import raw_image
+from rowsight import messages
 from rowsight.camera.decoding import BadImageError, ImageDecoder
-from rowsight.recordings import messages
 
 RED = np.full((16, 24, 3), (200, 40, 20), np.uint8)
 

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rowsight import RowsightError
+from rowsight import RowsightError, messages
 from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.ground import GroundProjection, Mount
 from rowsight.camera.registration import Registration
-from rowsight.recordings import messages
 
 LENSES = [
     ("plumb_bob", ()),

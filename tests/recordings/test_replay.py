@@ -18,8 +18,8 @@ from helpers import (
     summary,
     table,
 )
+from rowsight import messages
 from rowsight.camera.decoding import ImageDecoder
-from rowsight.recordings import messages
 from rowsight.recordings.bags import Bag
 
 CAMERA = {"timeout_ms": 500}

@@ -16,7 +16,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool
 
 from helpers import MS, config_file
-from rowsight.recordings.messages import serialize
+from rowsight.messages import serialize
 from rowsight.simulation.drive import Drive
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake

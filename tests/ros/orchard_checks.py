@@ -9,10 +9,10 @@ from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
 
 from orchard_helpers import DEPTH, INFO, RGB
+from rowsight import messages
 from rowsight.orchard.config import OrchardConfig
-from rowsight.recordings import messages
-from rowsight.simulate_orchard import simulate_orchard
 from rowsight.simulation.orchard.drive import RowDrive, SimulatedCamera
+from rowsight.workflows.simulate.orchard import simulate_orchard
 from rowsight_ros import topics
 from rowsight_ros.live_orchard import OUTPUTS
 

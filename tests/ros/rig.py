@@ -14,8 +14,8 @@ import can
 import numpy as np
 
 from helpers import MS
+from rowsight import messages
 from rowsight.motion import Pose
-from rowsight.recordings import messages
 from rowsight.simulation.valve_controller import SimulatedValveController
 
 LENS = {

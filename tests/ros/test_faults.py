@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from helpers import MS, table
-from rowsight.recordings import messages
+from rowsight import messages
 
 TIMEOUT_MS = 100
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from rowsight import RowsightError, shipped
-from rowsight.jobs import load_config
+from rowsight.workflows.jobs import load_config
 
 machine = pytest.importorskip("rowsight_ros.machine", reason="run with scripts/ros/run.sh")
 

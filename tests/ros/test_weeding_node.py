@@ -13,9 +13,8 @@ from rosbags.highlevel import AnyReader
 
 from helpers import FROM_TF, MS, POINT_TOOL, config, demo_transforms, rowsight, summary
 from ros import weeding_checks
-from rowsight import shipped
+from rowsight import messages, shipped
 from rowsight.inference.model_file import KnownAnswer, ModelFile, SegmenterMetadata
-from rowsight.recordings import messages
 from rowsight.settings import read_yaml
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.outputs import read_commands

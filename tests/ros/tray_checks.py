@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 
 from helpers import rowsight, table
 from plc import Plc, free_port, until
-from rowsight.recordings import messages
+from rowsight import messages
 from rowsight.recordings.bags import write_bag
 from rowsight.trays import label_image
 from rowsight.trays.config import TrayConfig

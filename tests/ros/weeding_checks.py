@@ -7,7 +7,7 @@ import numpy as np
 
 from helpers import INPUTS, MS, bag_of, config
 from rowsight import Segmenter
-from rowsight.recordings.messages import stamp_ns
+from rowsight.messages import stamp_ns
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 

@@ -6,8 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from helpers import rowsight, summary, table
-from rowsight import shipped
-from rowsight.recordings import messages
+from rowsight import messages, shipped
 from rowsight.recordings.bags import write_bag
 from rowsight.recordings.images import write_image
 from rowsight.trays.config import TrayConfig

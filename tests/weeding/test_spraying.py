@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from bench import Bench, Disc
 from helpers import MS, POINT_TOOL, T0, config
-from rowsight import Segmenter
-from rowsight.recordings import messages
+from rowsight import Segmenter, messages
 from rowsight.simulation.camera import JAI
 from rowsight.simulation.true_masks import TrueMasks
 from rowsight.weeding.events import Arm

@@ -13,9 +13,9 @@ import can
 import cantools
 
 from rowsight import shipped
-from rowsight.actuators.settings import ValveSettings
 from rowsight.errors import RowsightError
 from rowsight.motion import MILLISECOND
+from rowsight.weeding.config import ValveSettings
 
 BANK_SIZE = 32
 """The valves of one controller."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from rowsight.actuators.can_link import BANK_SIZE, CanLink
 from rowsight.motion import MILLISECOND, SECOND
-from rowsight.reports.percentiles import Percentiles
+from rowsight.percentiles import Percentiles
 from rowsight.weeding.schedule import Pulse
 
 SLACK_NS = 3 * MILLISECOND

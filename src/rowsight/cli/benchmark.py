@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.benchmark import benchmark
     from rowsight.weeding.config import WeedingConfig
+    from rowsight.workflows.benchmark import benchmark
 
     result = benchmark(WeedingConfig.load(args.config), args.frames, options.runtime_settings(args))
     print(json.dumps(result, indent=2) if args.json else timings_table(result))

@@ -42,8 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.calibrate import calibrate_ground, calibrate_marks, calibrate_tray
     from rowsight.camera import board
+    from rowsight.workflows.calibrate import calibrate_ground, calibrate_marks, calibrate_tray
 
     if args.step == "board":
         board.write_pdf(args.out)

@@ -27,9 +27,9 @@ def run(args: Namespace) -> None:
 
 
 def _weeding(out: Path) -> None:
-    from rowsight.simulate import simulate
     from rowsight.simulation.drive import Drive
     from rowsight.weeding.config import WeedingConfig
+    from rowsight.workflows.simulate.weeding import simulate
 
     config = WeedingConfig.load(shipped.CONFIGS / "demo.yaml")
     print(run_summary(simulate(config, config.load_segmenter(), Drive(noisy=True), out), out))
@@ -37,17 +37,17 @@ def _weeding(out: Path) -> None:
 
 def _orchard(out: Path) -> None:
     from rowsight.orchard.config import OrchardConfig
-    from rowsight.simulate_orchard import simulate_orchard
     from rowsight.simulation.orchard.drive import RowDrive
+    from rowsight.workflows.simulate.orchard import simulate_orchard
 
     config = OrchardConfig.load(shipped.CONFIGS / "orchard.yaml")
     print(run_summary(simulate_orchard(config, RowDrive(), out), out, box_text.run_facts))
 
 
 def _trays(out: Path) -> None:
-    from rowsight.simulate_trays import simulate_trays
     from rowsight.simulation.trays.belt import Batch
     from rowsight.trays.config import TrayConfig
+    from rowsight.workflows.simulate.trays import simulate_trays
 
     config = TrayConfig.load(shipped.CONFIGS / "transplanter.yaml")
     print(run_summary(simulate_trays(config, Batch(), out), out, tray_text.run_facts))

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.detecting import detect_files
+    from rowsight.workflows.detecting import detect_files
 
     entries = list(detect_files(options.load_detector(args, args.model), args.images, args.out))
     if args.json:

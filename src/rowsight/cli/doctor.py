@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.doctor import examine, live_graph
+    from rowsight.workflows.doctor.examination import examine, live_graph
 
     result = examine(args.config, live_graph(args.seconds) if args.live else args.bag, args.seconds)
     print(json.dumps(result, indent=2) if args.json else findings_table(result["findings"]))

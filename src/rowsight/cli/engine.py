@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.jobs import load_config, load_model
+    from rowsight.workflows.jobs import load_config, load_model
 
     model, settings = args.model, {"runtime": "tensorrt"}
     if args.config:

@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.evaluation import task_of
+    from rowsight.workflows.jobs import task_of
 
     args.model = args.models[0]
     task = task_of(args.model)
@@ -53,7 +53,7 @@ def _described(scores: Scores, table: Callable[[Scores], str]) -> tuple[Scores, 
 
 
 def _frames(args: Namespace) -> tuple[Scores, str]:
-    from rowsight.evaluation import evaluate
+    from rowsight.workflows.evaluate.weeding import evaluate
 
     segmenter, label_map = options.load_segmenter(args), options.load_label_map(args)
     scores = evaluate(segmenter, args.data, args.split, label_map, args.px_per_mm)
@@ -67,16 +67,16 @@ def _plants(args: Namespace) -> tuple[Scores, str]:
 
 
 def _trays(args: Namespace) -> tuple[Scores, str]:
-    from rowsight.grading import evaluate_trays
+    from rowsight.workflows.evaluate.trays import evaluate_trays
 
     grader, labelling = options.load_grader(args), options.load_labelling(args)
     return _described(evaluate_trays(grader, args.data, args.split, labelling), cell_scores_table)
 
 
 def _boxes(args: Namespace) -> tuple[Scores, str]:
-    from rowsight.evaluation_boxes import evaluate_boxes
     from rowsight.orchard.scores import spread
     from rowsight.recordings.boxes.folders import read_box_set
+    from rowsight.workflows.evaluate.orchard import evaluate_boxes
 
     box_set = read_box_set(args.data)
     detectors = (options.load_detector(args, model) for model in args.models)

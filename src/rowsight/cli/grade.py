@@ -22,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.grading import grade_files
     from rowsight.trays.grades import Layout
+    from rowsight.workflows.grading import grade_files
 
     layout, placing = (
         Layout.parse(args.tray),

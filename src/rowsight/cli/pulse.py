@@ -17,8 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.valves import is_dry_run, pulse
     from rowsight.weeding.config import WeedingConfig
+    from rowsight.workflows.valves import is_dry_run, pulse
 
     config = WeedingConfig.load(args.config)
     pulse(config, args.nozzle, args.ms, dry_run=args.dry_run)

@@ -29,23 +29,23 @@ def run(args: Namespace) -> None:
 
 def _orchard(args: Namespace) -> None:
     from rowsight.orchard.config import OrchardConfig
-    from rowsight.replay_orchard import replay_orchard
+    from rowsight.workflows.replay.orchard import replay_orchard
 
     summary = replay_orchard(args.recording, OrchardConfig.load(args.config, args.model), args.out)
     print(run_summary(summary, args.out, box_text.run_facts))
 
 
 def _trays(args: Namespace) -> None:
-    from rowsight.replay_trays import replay_trays
     from rowsight.trays.config import TrayConfig
+    from rowsight.workflows.replay.trays import replay_trays
 
     summary = replay_trays(args.recording, TrayConfig.load(args.config, args.model), args.out)
     print(run_summary(summary, args.out, tray_text.run_facts))
 
 
 def _weeding(args: Namespace) -> None:
-    from rowsight.replay import replay
     from rowsight.weeding.config import WeedingConfig
+    from rowsight.workflows.replay.weeding import replay
 
     config = WeedingConfig.load(args.config, args.model)
     print(run_summary(replay(args.recording, config, args.out, rearm=args.rearm), args.out))

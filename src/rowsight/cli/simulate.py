@@ -95,8 +95,8 @@ def _given(kind: type, args: Namespace) -> dict[str, Any]:
 
 def _orchard(args: Namespace) -> None:
     from rowsight.orchard.config import OrchardConfig
-    from rowsight.simulate_orchard import simulate_orchard
     from rowsight.simulation.orchard.drive import RowDrive
+    from rowsight.workflows.simulate.orchard import simulate_orchard
 
     config, drive = OrchardConfig.load(args.config, args.model), RowDrive(**_given(RowDrive, args))
     summary = simulate_orchard(config, drive, args.out, bag=args.bag)
@@ -104,9 +104,9 @@ def _orchard(args: Namespace) -> None:
 
 
 def _trays(args: Namespace) -> None:
-    from rowsight.simulate_trays import RIVALS, simulate_trays
     from rowsight.simulation.trays.belt import Batch
     from rowsight.trays.config import TrayConfig
+    from rowsight.workflows.simulate.trays import RIVALS, simulate_trays
 
     config, batch = TrayConfig.load(args.config, args.model), Batch(**_given(Batch, args))
     rivals = RIVALS if args.compare is None else args.compare
@@ -116,9 +116,9 @@ def _trays(args: Namespace) -> None:
 
 def _weeding(args: Namespace) -> None:
     from rowsight.recordings.splits import held_out_frames
-    from rowsight.simulate import choose_segmenter, lay_strip, once_over, simulate
     from rowsight.simulation.drive import Drive
     from rowsight.weeding.config import WeedingConfig
+    from rowsight.workflows.simulate.weeding import choose_segmenter, lay_strip, once_over, simulate
 
     config = WeedingConfig.load(args.config)
     segmenter = choose_segmenter(config, true_masks=args.true_masks)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.verifying import verify
+    from rowsight.workflows.verifying import verify
 
     result = verify(args.models, args.frames, options.runtime_settings(args))
     print(json.dumps(result, indent=2) if args.json else verification_table(result))

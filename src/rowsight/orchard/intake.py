@@ -7,10 +7,10 @@ from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.decoding import IMAGE_TYPES
 from rowsight.camera.pairing import Pairer
 from rowsight.errors import RowsightError
+from rowsight.messages import stamp_ns
 from rowsight.motion import MILLISECOND
 from rowsight.orchard.config import OrchardCamera
-from rowsight.recordings.messages import stamp_ns
-from rowsight.recordings.recording import Input
+from rowsight.streams import Input
 
 _PATIENCE = 3  # colour frames that may wait in vain, before the next go on without depth
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from rowsight import messages
 from rowsight.orchard import boxes
 from rowsight.orchard.tracker import Observation, Step
-from rowsight.recordings import messages
 
 DETECTIONS_TYPE = "vision_msgs/msg/Detection2DArray"
 FRUIT_TYPE = "vision_msgs/msg/Detection3DArray"

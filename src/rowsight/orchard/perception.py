@@ -8,12 +8,12 @@ import numpy as np
 from rowsight.camera.bands import resample, size_wh
 from rowsight.camera.decoding import ImageDecoder, decode_depth
 from rowsight.errors import RowsightError
+from rowsight.messages import stamp_ns
 from rowsight.orchard import depth
 from rowsight.orchard.config import OrchardCamera
 from rowsight.orchard.detector import Detector
 from rowsight.orchard.intake import Frame
 from rowsight.orchard.tracker import Observation
-from rowsight.recordings.messages import stamp_ns
 
 _THUMBNAIL_WH = (160, 96)
 _FAINT = 0.5  # of the least score: such a box keeps a track alive, and cannot start one

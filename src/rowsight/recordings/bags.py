@@ -10,10 +10,10 @@ from rosbags.typesys import Stores, get_typestore
 
 from rowsight.errors import RowsightError
 from rowsight.files import atomic
+from rowsight.messages import typestore
 from rowsight.recordings import salvage
 from rowsight.recordings.frame_folder import natural_order
-from rowsight.recordings.messages import typestore
-from rowsight.recordings.recording import Input, Received, Recording, describe_qos
+from rowsight.streams import Input, Received, Recording, describe_qos
 
 _MARK = "rowsight_format_version"
 _SCANNERS = {

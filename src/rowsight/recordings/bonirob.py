@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path
 
+from rowsight import messages
 from rowsight.errors import RowsightError
 from rowsight.motion import SECOND, Pose
-from rowsight.recordings import messages
 from rowsight.recordings.bags import Bag
 from rowsight.recordings.frame_folder import find_frames, trailing_number
 from rowsight.recordings.images import read_image
-from rowsight.recordings.recording import Input, Received
+from rowsight.streams import Input, Received
 
 _STAMPS = "camera/jai/timestamp/timestamps.txt"
 _ODOMETRY = "odometry/odom.txt"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from rowsight import messages
 from rowsight.errors import RowsightError
 from rowsight.motion import SECOND
-from rowsight.recordings import messages
 from rowsight.recordings.bags import Bag
 from rowsight.recordings.frame_folder import natural_order
 from rowsight.recordings.images import photos_in, read_image
-from rowsight.recordings.recording import Graph, Input, Received
+from rowsight.streams import Graph, Input, Received
 
 _MAX_WARNINGS = 10
 

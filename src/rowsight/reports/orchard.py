@@ -14,10 +14,10 @@ from rowsight.orchard.outputs import reported
 from rowsight.orchard.perception import Sighting
 from rowsight.orchard.tracker import Step
 from rowsight.orchard.tracks import diameters_of
+from rowsight.percentiles import Latencies, Percentiles
 from rowsight.reports import box_picture
 from rowsight.reports.box_text import run_facts
 from rowsight.reports.pages import write_page
-from rowsight.reports.percentiles import Latencies, Percentiles
 from rowsight.reports.samples import Samples
 
 FORMAT_VERSION = 1

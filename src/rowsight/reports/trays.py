@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from rowsight.errors import RowsightError
 from rowsight.files import atomic, write_json
+from rowsight.percentiles import Latencies
 from rowsight.recordings.images import encode_image
 from rowsight.reports import tray_log, tray_picture
 from rowsight.reports.pages import write_page
-from rowsight.reports.percentiles import Latencies
 from rowsight.reports.text import tally
 from rowsight.reports.tray_text import run_facts, score_rows
 from rowsight.trays.grades import GRADE_NAMES

@@ -8,16 +8,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from rowsight import messages
 from rowsight.files import atomic, write_json
 from rowsight.motion import SECOND, Pose
-from rowsight.recordings import messages
+from rowsight.percentiles import Latencies
 from rowsight.recordings.bags import check_replaceable, write_bag
 from rowsight.recordings.images import encode_image
 from rowsight.reports import gis
 from rowsight.reports.field_map import COLOURS, FieldMap
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
 from rowsight.reports.pages import write_page
-from rowsight.reports.percentiles import Latencies
 from rowsight.reports.samples import Samples
 from rowsight.reports.text import run_facts
 from rowsight.weeding import outputs

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rowsight.motion import MILLISECOND, SECOND, Pose, spread
-from rowsight.reports.percentiles import Percentiles
+from rowsight.percentiles import Percentiles
 from rowsight.simulation.canvas import CELL_M
 from rowsight.simulation.drive import Drive
 from rowsight.weeding.boom import Boom

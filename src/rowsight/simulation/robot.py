@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import shapely
 
+from rowsight import messages
 from rowsight.motion import MILLISECOND, SECOND, Pose
-from rowsight.recordings import messages
-from rowsight.recordings.recording import Input, Received
 from rowsight.simulation.camera import SimulatedCamera
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.field import Field
 from rowsight.simulation.ground import Ground, Layer
+from rowsight.streams import Input, Received
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.georeference import utm_epsg, utm_projection
 

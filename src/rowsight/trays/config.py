@@ -1,11 +1,11 @@
 """The config file of a transplanter."""
 
+from ipaddress import IPv4Address
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, IPvAnyAddress, model_validator
 
-from rowsight.actuators.settings import ModbusSettings
 from rowsight.camera.bands import size_wh
 from rowsight.config_file import MachineConfig
 from rowsight.errors import RowsightError
@@ -16,6 +16,8 @@ from rowsight.trays.grader import Grading, GradingSettings, TrayGrader
 from rowsight.trays.grades import MAX_SIDE, Layout
 from rowsight.trays.grid import Grid
 from rowsight.trays.hands import Hands
+
+LOOPBACK = IPv4Address("127.0.0.1")
 
 Point = tuple[float, float]
 
@@ -72,6 +74,12 @@ class QueueSettings(Section):
     refill_alarm_cells: int = Field(
         1, ge=1, description="A tray with this many skips raises the refill alarm."
     )
+
+
+class ModbusSettings(Section):
+    host: IPvAnyAddress = Field(LOOPBACK, description="The address that the bridge serves on.")
+    port: int = Field(5020, ge=1, le=65_535, description="Modbus's own 502 needs privileges.")
+    dry_run_port: int = Field(5021, ge=1, le=65_535, description="Served on loopback in a dry run.")
 
 
 class TrayConfig(MachineConfig):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rowsight.recordings import messages
+from rowsight import messages
 from rowsight.trays.controller import TrayController
 from rowsight.trays.hands import Cell
 from rowsight.trays.tray import Tray

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rowsight.camera.decoding import IMAGE_TYPES, BadImageError, ImageDecoder
-from rowsight.recordings.recording import Input
+from rowsight.streams import Input
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.events import Graded
 from rowsight.trays.finder import TrayError

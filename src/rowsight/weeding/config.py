@@ -5,7 +5,6 @@ from typing import Annotated
 
 from pydantic import Field, PlainValidator, field_validator
 
-from rowsight.actuators.settings import ValveSettings
 from rowsight.camera.settings import CameraSettings
 from rowsight.config_file import MachineConfig
 from rowsight.errors import RowsightError
@@ -24,6 +23,15 @@ class OdometrySettings(Section):
     timeout_ms: float | None = Field(
         None, gt=0, le=1000, description="A pose is stale after this. Follows the rate if unset."
     )
+
+
+class ValveSettings(Section):
+    interface: str = Field("socketcan", description="A python-can interface.")
+    channel: str = Field(min_length=1, description="Its channel, such as `can0`.")
+    bitrate: int = Field(
+        500_000, ge=125_000, le=1_000_000, description="For adapters that set their own."
+    )
+    dry_run: bool = Field(False, description="Drive a simulated valve controller instead.")
 
 
 class GnssSettings(Section):

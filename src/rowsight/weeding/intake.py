@@ -11,9 +11,9 @@ from rowsight.camera.decoding import IMAGE_TYPES
 from rowsight.camera.ground import Mount
 from rowsight.camera.pairing import Pairer
 from rowsight.errors import RowsightError
+from rowsight.messages import stamp_ns
 from rowsight.motion import MILLISECOND, SECOND, Pose
-from rowsight.recordings.messages import stamp_ns
-from rowsight.recordings.recording import Input
+from rowsight.streams import Input
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import EmergencyStop, Fix
 

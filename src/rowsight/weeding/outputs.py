@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rowsight.recordings.messages import build, header, nanoseconds, time
+from rowsight.messages import build, header, nanoseconds, time
 from rowsight.weeding.ground_map import Cell, GroundMap
 from rowsight.weeding.plants import TREATED, Plant
 from rowsight.weeding.schedule import Pulse, Schedule

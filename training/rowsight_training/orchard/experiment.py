@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from rowsight.errors import RowsightError
-from rowsight.evaluation_boxes import evaluate_boxes
 from rowsight.files import atomic, write_json
 from rowsight.orchard.detector import Detector
 from rowsight.orchard.scores import spread
@@ -14,6 +13,7 @@ from rowsight.recordings.boxes.box_set import BoxSet
 from rowsight.recordings.boxes.folders import read_box_set
 from rowsight.reports.box_text import spread_cells
 from rowsight.reports.pages import write_page
+from rowsight.workflows.evaluate.orchard import evaluate_boxes
 from rowsight_training.loop import checkpoint_of
 from rowsight_training.orchard.train import Recipe, train
 

@@ -13,7 +13,6 @@ from torch import nn
 from tqdm import tqdm
 
 from rowsight.errors import RowsightError
-from rowsight.evaluation_boxes import compare
 from rowsight.inference.model_file import DetectorMetadata, ModelFile
 from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard.box_models import OwnModel
@@ -22,6 +21,7 @@ from rowsight.recordings.boxes.box_set import BoxedImage
 from rowsight.recordings.boxes.folders import read_box_set
 from rowsight.recordings.images import upright_size_wh
 from rowsight.recordings.splits import for_training, without_leaks
+from rowsight.workflows.evaluate.orchard import compare
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
 from rowsight_training.orchard.export import export, planes_of
 from rowsight_training.orchard.head import assign

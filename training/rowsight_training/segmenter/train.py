@@ -11,12 +11,12 @@ import torch
 
 from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
-from rowsight.evaluation import score
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
 from rowsight.weeding.segmenter import NetworkSegmenter
+from rowsight.workflows.evaluate.weeding import score
 from rowsight_training.frame_sets import FrameSets
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
 from rowsight_training.onnx_weights import load_folded, weights_of

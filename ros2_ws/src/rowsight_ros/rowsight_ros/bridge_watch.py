@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
+from rowsight.messages import stamp_ns
 from rowsight.motion import MILLISECOND
-from rowsight.recordings.messages import stamp_ns
 from rowsight_ros import topics
 from rowsight_ros.lifecycle import MachineNode
 

@@ -19,7 +19,6 @@ from rowsight.cli import reporting_errors
 from rowsight.cli.options import between
 from rowsight.errors import RowsightError
 from rowsight.memory import resident_mb
-from rowsight.replay import replay_events
 from rowsight.reports.text import run_summary
 from rowsight.reports.weeding import record_run
 from rowsight.settings import read_yaml
@@ -28,6 +27,7 @@ from rowsight.simulation.robot import SimulatedRobot
 from rowsight.simulation.truth import Truth
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
+from rowsight.workflows.replay.weeding import replay_events
 from rowsight_ros.executor import executing, ros
 from rowsight_ros.isolation import isolate
 from rowsight_ros.listener import Listener

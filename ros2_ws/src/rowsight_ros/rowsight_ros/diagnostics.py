@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rclpy.node import Node
 
-from rowsight.recordings import messages
+from rowsight import messages
 from rowsight_ros.topics import DIAGNOSTICS, Publishers, now
 
 PERIOD_S = 0.5

@@ -10,7 +10,7 @@ from typing import Any
 
 from rowsight.cli import options, reporting_errors
 from rowsight.errors import RowsightError
-from rowsight.jobs import load_config
+from rowsight.workflows.jobs import load_config
 from rowsight_ros import diagnostics, topics
 from rowsight_ros.executor import standalone
 from rowsight_ros.isolation import transport

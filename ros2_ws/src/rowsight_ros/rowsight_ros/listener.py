@@ -7,9 +7,9 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool
 
 from rowsight.camera.decoding import ImageDecoder
+from rowsight.messages import nanoseconds
 from rowsight.motion import MILLISECOND
-from rowsight.recordings.messages import nanoseconds
-from rowsight.reports.percentiles import Latencies
+from rowsight.percentiles import Latencies
 from rowsight.reports.samples import Samples
 from rowsight_ros.live_weeding import OUTPUTS
 from rowsight_ros.topics import message_class

@@ -6,13 +6,13 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
+from rowsight import messages
 from rowsight.errors import RowsightError
 from rowsight.orchard import outputs
 from rowsight.orchard.config import OrchardConfig
 from rowsight.orchard.intake import Frame, Intake
 from rowsight.orchard.perception import OrchardPerception, Sighting
 from rowsight.orchard.tracker import Step, Tracker
-from rowsight.recordings import messages
 from rowsight.reports import box_picture
 from rowsight_ros import diagnostics, topics
 from rowsight_ros.lifecycle import MachineNode

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from rowsight.recordings.recording import Input, Received
+from rowsight.streams import Input, Received
 from rowsight_ros.executor import standalone
 from rowsight_ros.subscriptions import subscribe_to_all
 from rowsight_ros.topics import now

@@ -7,9 +7,9 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
+from rowsight import messages
 from rowsight.errors import RowsightError
 from rowsight.motion import SECOND
-from rowsight.recordings import messages
 from rowsight.recordings.journal import open_journal
 from rowsight.reports import tray_log, tray_picture
 from rowsight.reports.text import tally

@@ -9,9 +9,9 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 
+from rowsight import messages
 from rowsight.errors import RowsightError
 from rowsight.motion import MILLISECOND, SECOND, Pose
-from rowsight.recordings import messages
 from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
 from rowsight.weeding import outputs
 from rowsight.weeding.config import WeedingConfig

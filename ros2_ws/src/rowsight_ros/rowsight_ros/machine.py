@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rowsight.config_file import MachineConfig
 from rowsight.files import write_json
-from rowsight.jobs import load_config
 from rowsight.trays.config import TrayConfig
 from rowsight.weeding.config import WeedingConfig
+from rowsight.workflows.jobs import load_config
 
 
 class Nodes(NamedTuple):

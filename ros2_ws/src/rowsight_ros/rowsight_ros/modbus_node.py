@@ -8,10 +8,9 @@ from typing import Any
 from rowsight_msgs.srv import TrayRequest
 
 from rowsight.actuators.modbus_link import ANSWER_TIMEOUT_S, Registers, Reply, Status, serving
-from rowsight.actuators.settings import LOOPBACK
 from rowsight.errors import RowsightError
 from rowsight.motion import SECOND
-from rowsight.trays.config import TrayConfig
+from rowsight.trays.config import LOOPBACK, TrayConfig
 from rowsight.trays.events import Request
 from rowsight_ros import diagnostics, topics, tray_service
 from rowsight_ros.lifecycle import MachineNode, run

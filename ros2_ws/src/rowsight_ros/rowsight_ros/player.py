@@ -14,14 +14,14 @@ from rclpy.qos import QoSProfile
 from rclpy.utilities import remove_ros_args
 from std_srvs.srv import SetBool
 
+from rowsight import messages
 from rowsight.cli import options, reporting_errors
 from rowsight.config_file import MachineConfig
-from rowsight.jobs import inputs_of, load_config
 from rowsight.motion import MILLISECOND, SECOND
-from rowsight.recordings import messages
 from rowsight.recordings.bags import absolute_topic
 from rowsight.recordings.bonirob import open_recording
-from rowsight.recordings.recording import Graph
+from rowsight.streams import Graph
+from rowsight.workflows.jobs import inputs_of, load_config
 from rowsight_ros import topics
 from rowsight_ros.executor import standalone
 from rowsight_ros.machine import nodes_of

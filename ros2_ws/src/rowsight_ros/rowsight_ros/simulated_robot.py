@@ -15,8 +15,8 @@ from typing import Any
 import cv2
 import rclpy
 
+from rowsight.messages import serialize
 from rowsight.motion import SECOND
-from rowsight.recordings.messages import serialize
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig

@@ -10,7 +10,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from rowsight.recordings.recording import Input, describe_qos
+from rowsight.streams import Input, describe_qos
 from rowsight_ros.topics import every, message_class
 
 _DISCOVERY_PERIOD_S = 0.2

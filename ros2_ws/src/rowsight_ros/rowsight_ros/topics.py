@@ -10,8 +10,8 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from rowsight.messages import build, serialize
 from rowsight.motion import Now
-from rowsight.recordings.messages import build, serialize
 
 
 class Topic(NamedTuple):
@@ -50,7 +50,7 @@ class Publishers:
             serialize(build(topic.type_name))
 
     def publish(self, key: str, message: Any) -> None:
-        """Takes a message of `rowsight.recordings.messages`."""
+        """Takes a message of `rowsight.messages`."""
         self._publishers[key].publish(serialize(message))
 
     def is_heard(self, key: str) -> bool:

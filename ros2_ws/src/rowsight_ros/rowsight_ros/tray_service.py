@@ -7,7 +7,7 @@ from rclpy.qos import QoSProfile
 from rclpy.time import Time
 from rowsight_msgs.srv import TrayRequest
 
-from rowsight.recordings.messages import nanoseconds
+from rowsight.messages import nanoseconds
 from rowsight.trays.events import Answer, Command, Outcome, Request
 from rowsight_ros.topics import Topic
 

@@ -4,14 +4,14 @@ import argparse
 import sys
 from typing import Any
 
+from rowsight import messages
 from rowsight.actuators.gate import Gate
 from rowsight.cli.options import add_dry_run
 from rowsight.motion import MILLISECOND, SECOND
-from rowsight.recordings import messages
-from rowsight.valves import is_dry_run, open_valves
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import TICK_NS
 from rowsight.weeding.outputs import read_commands
+from rowsight.workflows.valves import is_dry_run, open_valves
 from rowsight_ros import diagnostics, topics
 from rowsight_ros.lifecycle import MachineNode, run
 

@@ -12,12 +12,12 @@ from rowsight.actuators.valve_driver import ValveDriver
 from rowsight.cli import options, reporting_errors
 from rowsight.errors import RowsightError
 from rowsight.motion import MILLISECOND
-from rowsight.valves import open_valves, wait_until_ready
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake, read_pose
 from rowsight.weeding.mark_sheet import MEASURED, write_sheet
 from rowsight.weeding.schedule import Pulse
 from rowsight.weeding.water_run import WaterRun
+from rowsight.workflows.valves import open_valves, wait_until_ready
 from rowsight_ros import topics
 from rowsight_ros.executor import standalone
 from rowsight_ros.subscriptions import subscribe_to_all

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rowsight import messages
 from rowsight.motion import SECOND
-from rowsight.recordings import messages
-from rowsight.recordings.recording import Input, Received
 from rowsight.simulation.orchard.row import CAMERA, TREE_SPACING_M, Row, View
+from rowsight.streams import Input, Received
 
 _START_NS = 1_800_000_000 * SECOND
 _LEGS_M = (5.5, -3.6, 4.5, -0.8)  # the long way back takes a whole view's apples out of sight

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rowsight import messages
 from rowsight.motion import MILLISECOND, SECOND
-from rowsight.recordings import messages
-from rowsight.recordings.recording import Input, Received
 from rowsight.simulation.trays.photo import Photo, photograph
 from rowsight.simulation.trays.seedlings import FIRST_DAY, LAST_DAY
 from rowsight.simulation.trays.sowing import Crop
+from rowsight.streams import Input, Received
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.perception import TRIGGER_TYPE
 

@@ -12,9 +12,9 @@ from rowsight.camera.decoding import ImageDecoder
 from rowsight.camera.quality import MIN_SHARPNESS, Exposure, sharpness
 from rowsight.errors import RowsightError
 from rowsight.findings import Finding
+from rowsight.messages import stamp_ns
 from rowsight.motion import MILLISECOND, SECOND, Pose, is_jump
-from rowsight.recordings.messages import stamp_ns
-from rowsight.recordings.recording import Graph
+from rowsight.streams import Graph
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import EmergencyStop
 from rowsight.weeding.intake import FramePair, Intake

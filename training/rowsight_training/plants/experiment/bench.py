@@ -11,13 +11,13 @@ import torch
 
 from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
-from rowsight.evaluation import confusions
 from rowsight.files import file_digest, write_json
 from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.frame_folder import FrameFiles, find_frames
 from rowsight.recordings.labels import LabelMap
 from rowsight.recordings.splits import find_splits, for_training
 from rowsight.weeding.segmenter import NetworkSegmenter
+from rowsight.workflows.evaluate.weeding import confusions
 from rowsight_training.frame_sets import FrameSets
 from rowsight_training.loop import checkpoint_of
 from rowsight_training.plants import train as spade

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from rowsight.benchmark import machine, mask_times
 from rowsight.errors import RowsightError
 from rowsight.files import atomic, write_json
 from rowsight.inference.model_file import GeneratorMetadata, ModelFile
@@ -16,6 +15,7 @@ from rowsight.recordings.labels import LabelMap
 from rowsight.reports.pages import write_page
 from rowsight.reports.plant_tables import experiment_facts, experiment_grids
 from rowsight.weeding.segmenter import Segmenter
+from rowsight.workflows.benchmark import machine, mask_times
 from rowsight_training.plants.evaluate import compare
 from rowsight_training.plants.experiment.bench import Bench
 from rowsight_training.plants.experiment.plan import Plan, Table, Trial

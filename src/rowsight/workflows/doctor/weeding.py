@@ -9,8 +9,8 @@ from pathlib import Path
 from rowsight.camera.ground import GroundProjection
 from rowsight.errors import RowsightError
 from rowsight.findings import Finding
-from rowsight.recordings.recording import Graph
 from rowsight.simulation.camera import JAI
+from rowsight.streams import Graph
 from rowsight.weeding.checks import machine
 from rowsight.weeding.checks.streams import Streams
 from rowsight.weeding.config import WeedingConfig

@@ -12,7 +12,7 @@ from rowsight.orchard.config import OrchardConfig
 from rowsight.orchard.intake import Frame, Intake
 from rowsight.orchard.perception import OrchardPerception
 from rowsight.recordings.photos import Photos
-from rowsight.recordings.recording import Graph
+from rowsight.streams import Graph
 
 _FRAMES = 10
 _LEAST_FRUIT_PX = 16

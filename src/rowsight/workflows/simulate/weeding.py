@@ -10,7 +10,6 @@ from rowsight.errors import RowsightError
 from rowsight.files import atomic
 from rowsight.recordings import bags
 from rowsight.recordings.frame_folder import FrameFiles
-from rowsight.replay import Player
 from rowsight.reports.weeding import record_run
 from rowsight.simulation.camera import SimulatedCamera
 from rowsight.simulation.drive import Drive
@@ -22,6 +21,7 @@ from rowsight.simulation.truth import Truth
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake
 from rowsight.weeding.segmenter import Segmenter
+from rowsight.workflows.replay.weeding import Player
 
 
 def choose_segmenter(config: WeedingConfig, *, true_masks: bool) -> Segmenter:

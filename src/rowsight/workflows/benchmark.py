@@ -12,7 +12,6 @@ import numpy as np
 
 from rowsight import shipped
 from rowsight.camera.bands import size_wh
-from rowsight.evaluation import task_of
 from rowsight.inference.settings import InferenceSettings
 from rowsight.motion import Now
 from rowsight.orchard.detector import Detector
@@ -32,6 +31,7 @@ from rowsight.weeding.events import Arm
 from rowsight.weeding.intake import FramePair, Intake
 from rowsight.weeding.perception import Perception
 from rowsight.weeding.segmenter import NO_MODEL, Segmenter
+from rowsight.workflows.jobs import task_of
 
 TRAY = Layout(12, 6)
 

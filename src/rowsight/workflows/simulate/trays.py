@@ -11,13 +11,13 @@ from rowsight.errors import RowsightError
 from rowsight.files import atomic
 from rowsight.recordings.bags import recording_to
 from rowsight.recordings.images import write_image
-from rowsight.replay_trays import TrayPlayer
 from rowsight.reports.trays import record_trays
 from rowsight.simulation.trays.belt import Batch, Belt
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.grades import HEALTHY, names_of
 from rowsight.trays.perception import Sighting
 from rowsight.trays.scores import CellScores
+from rowsight.workflows.replay.trays import TrayPlayer
 
 RIVALS = ("seedling-cyclegan", "green")
 

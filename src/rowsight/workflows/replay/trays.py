@@ -8,11 +8,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from rowsight import messages
 from rowsight.motion import MILLISECOND, SECOND, Now
-from rowsight.recordings import messages
 from rowsight.recordings.photos import open_photos_or_bag
-from rowsight.recordings.recording import Graph
 from rowsight.reports.trays import TrayRecord, record_trays
+from rowsight.streams import Graph
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.controller import Step, TrayController
 from rowsight.trays.events import Command, Event, Frame, Outcome, Request, Tick

@@ -8,23 +8,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from rowsight.inference.model_file import Metadata, ModelFile, is_own, read_graph
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
 from rowsight.recordings.splits import count_trained_on, held_out_frames
-from rowsight.trays.cell_models import NO_MODEL as GREEN
 from rowsight.weeding.scores import Confusion, pixel_counts
-from rowsight.weeding.segmenter import NO_MODEL, Segmenter
+from rowsight.weeding.segmenter import Segmenter
 
 log = logging.getLogger(__name__)
-
-
-def task_of(model: str) -> str:
-    """An ONNX file that is not Rowsight's is taken for a YOLO export."""
-    if model in (NO_MODEL, GREEN):
-        return "tray grading" if model == GREEN else "segmentation"
-    path, graph = read_graph(model)
-    return ModelFile.of(path, graph, Metadata).metadata.task if is_own(graph) else "detection"
 
 
 def evaluate(

@@ -12,11 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from rowsight import benchmark, shipped
+from rowsight import shipped
 from rowsight.errors import RowsightError
-from rowsight.evaluation import task_of
 from rowsight.inference.settings import InferenceSettings
-from rowsight.jobs import Loaded, load_model
 from rowsight.memory import resident_mb
 from rowsight.orchard.boxes import Detections, overlaps
 from rowsight.orchard.detector import Detector
@@ -26,6 +24,8 @@ from rowsight.simulation.robot import SimulatedRobot
 from rowsight.trays.grader import TrayGrader
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.segmenter import Segmenter
+from rowsight.workflows import benchmark
+from rowsight.workflows.jobs import Loaded, load_model, task_of
 
 LEAST_AGREEMENT = 0.9
 

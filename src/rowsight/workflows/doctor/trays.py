@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rowsight import messages
 from rowsight.findings import Finding
 from rowsight.motion import MILLISECOND, SECOND
-from rowsight.recordings import messages
-from rowsight.recordings.recording import Graph
 from rowsight.reports.tray_log import cell_names
+from rowsight.streams import Graph
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.controller import CLOCK_SLACK_NS
 from rowsight.trays.perception import TrayPerception

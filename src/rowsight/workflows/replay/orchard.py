@@ -15,8 +15,8 @@ from rowsight.orchard.intake import Intake
 from rowsight.orchard.perception import OrchardPerception
 from rowsight.orchard.tracker import Observation, Step, Tracker
 from rowsight.recordings.photos import Photos, open_photos_or_bag
-from rowsight.recordings.recording import Recording
 from rowsight.reports.orchard import OrchardRecord, record_orchard
+from rowsight.streams import Recording
 
 
 def replay_orchard(path: Path, config: OrchardConfig, out: Path) -> dict[str, Any]:

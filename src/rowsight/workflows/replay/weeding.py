@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from rowsight.errors import RowsightError
 from rowsight.motion import MILLISECOND, SECOND, Now, Pose
+from rowsight.percentiles import Latencies
 from rowsight.recordings.bonirob import open_recording
-from rowsight.recordings.recording import Recording
-from rowsight.reports.percentiles import Latencies
 from rowsight.reports.weeding import RunRecord, record_run
+from rowsight.streams import Recording
 from rowsight.weeding import event_log
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import REORDERING_NS, Controller

@@ -5,17 +5,18 @@ from typing import Any
 
 from rowsight.config_file import Job, MachineConfig, job_of
 from rowsight.errors import RowsightError
-from rowsight.evaluation import task_of
+from rowsight.inference.model_file import Metadata, ModelFile, is_own, read_graph
 from rowsight.orchard.config import OrchardConfig
 from rowsight.orchard.detector import Detector
 from rowsight.orchard.intake import Intake as OrchardIntake
-from rowsight.recordings.recording import Input
+from rowsight.streams import Input
+from rowsight.trays.cell_models import NO_MODEL as GREEN
 from rowsight.trays.config import TrayConfig
 from rowsight.trays.grader import TrayGrader
 from rowsight.trays.perception import tray_inputs
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.intake import Intake as WeedingIntake
-from rowsight.weeding.segmenter import Segmenter
+from rowsight.weeding.segmenter import NO_MODEL, Segmenter
 
 _CONFIGS: dict[Job, type[MachineConfig]] = {
     "weeding": WeedingConfig,
@@ -39,6 +40,14 @@ def inputs_of(config: MachineConfig) -> dict[str, Input]:
     assert isinstance(config, WeedingConfig)
     inputs = WeedingIntake(config, use_nir=True).inputs
     return inputs | {r: i._replace(required=False) for r, i in inputs.items() if r == "nir"}
+
+
+def task_of(model: str) -> str:
+    """An ONNX file that is not Rowsight's is taken for a YOLO export."""
+    if model in (NO_MODEL, GREEN):
+        return "tray grading" if model == GREEN else "segmentation"
+    path, graph = read_graph(model)
+    return ModelFile.of(path, graph, Metadata).metadata.task if is_own(graph) else "detection"
 
 
 def load_model(model: str, **settings: Any) -> Loaded:

@@ -12,7 +12,6 @@ from rowsight.camera import board
 from rowsight.camera.bands import size_wh
 from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.ground_fit import BoardView, fit_ground
-from rowsight.config_editing import dump_yaml, edited, own_config, replace_file
 from rowsight.errors import RowsightError
 from rowsight.recordings.frame_folder import find_frames
 from rowsight.recordings.images import read_image
@@ -21,6 +20,7 @@ from rowsight.trays.finder import TrayError, TrayFinder
 from rowsight.weeding.boom_fit import fit_boom
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.mark_sheet import read_sheet
+from rowsight.workflows.config_editing import dump_yaml, edited, own_config, replace_file
 
 MAX_PHOTOS = 100
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from rowsight.config_file import job_of
-from rowsight.doctor_orchard import OrchardDoctor
-from rowsight.doctor_trays import TrayDoctor
-from rowsight.doctor_weeding import WeedingDoctor
 from rowsight.errors import RowsightError
 from rowsight.findings import Finding
 from rowsight.recordings.bonirob import open_recording
 from rowsight.recordings.photos import open_photos_or_bag
-from rowsight.recordings.recording import Graph
+from rowsight.streams import Graph
+from rowsight.workflows.doctor.orchard import OrchardDoctor
+from rowsight.workflows.doctor.trays import TrayDoctor
+from rowsight.workflows.doctor.weeding import WeedingDoctor
 
 _DOCTORS = {"weeding": WeedingDoctor, "trays": TrayDoctor, "orchard": OrchardDoctor}
 

@@ -1,6 +1,5 @@
-"""Grading photos in files, and scoring a grader against labelled trays."""
+"""Grading photos in files."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,10 @@ from tqdm import tqdm
 
 from rowsight.errors import RowsightError
 from rowsight.recordings.images import photos_named, read_image, write_image
-from rowsight.recordings.splits import count_trained_on, pick_split
-from rowsight.recordings.tray_folder import Labelling, find_tray_splits
 from rowsight.reports import tray_picture
 from rowsight.trays.finder import TrayError
 from rowsight.trays.grader import Grading, TrayGrader
 from rowsight.trays.grades import Layout
-from rowsight.trays.scores import CellScores
-
-log = logging.getLogger(__name__)
 
 
 def grade_files(
@@ -54,29 +48,3 @@ def _described(grading: Grading) -> dict[str, Any]:
         key: a.astype(float).round(3).tolist() for key, a in numbers.items() if a is not None
     }
     return {"cells": grading.cells} | rounded | {"corners": grading.grid.corners.round(1).tolist()}
-
-
-def evaluate_trays(
-    grader: TrayGrader, data: Path, split: str | None, given: Labelling
-) -> dict[str, Any]:
-    """A tray that is refused counts as all unknown."""
-    split, trays = pick_split(data, find_tray_splits(data), split)
-    seen = count_trained_on(trays, grader.model.trained_on)
-    scores, refusals = CellScores(), []
-    for files in tqdm(trays, "scoring", unit="tray", leave=False, disable=None):
-        rgb, labels, grid = files.read_labels(given, grader.finder)
-        placing: dict[str, Any] = {"rectified": given.rectified, "corners": given.corners}
-        if grid:
-            placing = {"rectified": True} if grid.fills(rgb) else {"corners": grid.corners}
-        try:
-            grading = grader.grade(rgb, Layout(*labels.shape), **placing)
-            scores.add(labels, grading.grades, grading.confidence)
-        except TrayError as error:
-            refusals.append(error.of(files.rgb))
-            scores.add_refused(labels)
-    if len(refusals) == len(trays):
-        raise refusals[0]
-    for refusal in refusals:
-        log.warning("%s", refusal)
-    origin = {"model": grader.name, "runtime": grader.runtime, "split": split}
-    return origin | scores.scores() | {"trays_trained_on": seen}

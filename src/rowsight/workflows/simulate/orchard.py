@@ -6,10 +6,10 @@ from typing import Any
 
 from rowsight.orchard.config import OrchardConfig
 from rowsight.recordings.bags import recording_to
-from rowsight.replay_orchard import play
 from rowsight.reports.orchard import record_orchard
 from rowsight.simulation.orchard.drive import RowDrive, SimulatedCamera
 from rowsight.simulation.orchard.tally import CountTally
+from rowsight.workflows.replay.orchard import play
 
 
 def simulate_orchard(

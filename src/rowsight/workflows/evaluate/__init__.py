@@ -1,0 +1,1 @@
+"""Scoring models against labelled data, alone or side by side."""

@@ -1,0 +1,1 @@
+"""Driving each pipeline from a simulator, and scoring it against the truth."""
