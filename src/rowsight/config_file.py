@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from rowsight import shipped
 from rowsight.errors import RowsightError
 from rowsight.inference.settings import InferenceSettings
-from rowsight.settings import Section, beside_the_file, read_yaml, validate
+from rowsight.settings import RelativePath, Section, beside_the_file, read_yaml, validate
 
 Job = Literal["weeding", "trays", "orchard"]
 Config = TypeVar("Config", bound="MachineConfig")
@@ -31,6 +31,19 @@ def job_of(path: str | Path) -> Job:
     return _job(read_yaml(_locate(path)))
 
 
+class CaptureSettings(Section):
+    folder: RelativePath = Field(
+        Path("captures"), validate_default=True, description="Each node has a subfolder there."
+    )
+    frames: int = Field(40, ge=1, le=500, description="How many frames to keep.")
+    budget_mb: float = Field(1000, gt=0, description="The most disk that they may take.")
+    rate_hz: float = Field(2, gt=0, le=100, description="How many frames a second are considered.")
+
+    @property
+    def budget_bytes(self) -> float:
+        return self.budget_mb * 1e6
+
+
 class MachineConfig(Section):
     MODES: ClassVar[tuple[str, ...]] = ()
     """What `model` may name besides a model."""
@@ -38,6 +51,12 @@ class MachineConfig(Section):
     format_version: Literal[1] = Field(1, description="The version of this format.")
     model: str
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
+    capture: CaptureSettings | None = None
+
+    @field_validator("capture", "gnss", mode="before", check_fields=False)
+    @classmethod
+    def _take_a_bare_heading(cls, given: object) -> object:
+        return {} if given is None else given
 
     @field_validator("model")
     @classmethod

@@ -12,3 +12,8 @@ class MissingExtraError(RowsightError):
         super().__init__(
             f"this needs the '{extra}' extra: in a Rowsight checkout, run pip install '.[{extra}]'"
         )
+
+
+def described(error: Exception) -> str:
+    """For an operator: any other kind of error is a fault in Rowsight, so its type is named too."""
+    return str(error) if isinstance(error, RowsightError) else repr(error)

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rowsight.errors import RowsightError
+
 
 @contextmanager
 def atomic(target: Path, *, durable: bool = False) -> Iterator[Path]:
@@ -26,6 +28,21 @@ def atomic(target: Path, *, durable: bool = False) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             shutil.rmtree(target)
         draft.replace(target)
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """Like `atomic`, for a folder that must not replace anybody's work."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise RowsightError(f"{target}: exists already; use another --out")
+    with atomic(target.resolve()) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def copy_file(source: Path, target: Path) -> None:
+    with atomic(target) as draft:
+        shutil.copyfile(source, draft)
 
 
 def file_digest(path: Path) -> str:

@@ -1,6 +1,7 @@
-"""One line of the doctor's report."""
+"""What `doctor` and `check` report."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 
 class Finding(NamedTuple):
@@ -8,3 +9,8 @@ class Finding(NamedTuple):
     subject: str
     text: str
     mend: str = ""
+
+
+def verdict(findings: Iterable[Finding]) -> dict[str, Any]:
+    listed = [finding._asdict() for finding in findings]
+    return {"findings": listed, "faults": sum(entry["level"] == "FAIL" for entry in listed)}

@@ -1,6 +1,7 @@
-"""Validated YAML: the base of every config section, and errors written for the operator."""
+"""Validated YAML and JSON: the base of every config section, and errors for the operator."""
 
 import difflib
+import json
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -16,7 +17,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from rowsight.errors import RowsightError
 
-MAX_YAML_BYTES = 1_000_000
+MAX_YAML_BYTES, MAX_JSON_BYTES = 1_000_000, 1_000_000_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -59,10 +60,19 @@ def read_yaml(path: Path) -> Any:
         raise RowsightError(f"{path}: not valid YAML: {cause}") from None
 
 
-def validate(kind: type[Model], content: Any, source: Path) -> Model:
+def read_json(path: Path) -> Any:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise RowsightError(f"{path}: over {MAX_JSON_BYTES} bytes, too large for labels")
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise RowsightError(f"{path}: not valid JSON: {error}") from None
+
+
+def validate(kind: type[Model], content: Any, source: Path | str) -> Model:
     """Check what was read from `source`, naming each faulty key."""
     try:
-        return kind.model_validate(content, context=source.parent)
+        return kind.model_validate(content, context=Path(source).parent)
     except ValidationError as error:
         faults = []
         for fault in error.errors():

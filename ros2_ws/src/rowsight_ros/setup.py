@@ -23,6 +23,9 @@ setup(
             "health = rowsight_ros.health:main",
             "water_run = rowsight_ros.water_run:main",
         ],
-        "rowsight.recordings": ["live = rowsight_ros.live_recording:LiveRecording"],
+        "rowsight.ros": [
+            "listen = rowsight_ros.live_recording:LiveRecording",
+            "set_model = rowsight_ros.swapping:set_model",
+        ],
     },
 )

@@ -4,47 +4,17 @@ import argparse
 import logging
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.metadata import version
 
-from rowsight.cli import (
-    annotate,
-    benchmark,
-    calibrate,
-    demo,
-    detect,
-    doctor,
-    engine,
-    evaluate,
-    experiment,
-    grade,
-    pulse,
-    replay,
-    segment,
-    simulate,
-    synthesize,
-    train,
-    verify,
-)
 from rowsight.errors import RowsightError
 
 _COMMANDS = (
-    demo,
-    segment,
-    grade,
-    detect,
-    replay,
-    simulate,
-    calibrate,
-    doctor,
-    pulse,
-    synthesize,
-    annotate,
-    train,
-    evaluate,
-    experiment,
-    engine,
-    verify,
-    benchmark,
+    *("demo", "segment", "grade", "detect", "replay", "simulate"),
+    *("calibrate", "doctor", "pulse"),
+    *("capture", "prelabel", "import-labels", "check", "train", "evaluate", "compare", "swap"),
+    *("synthesize", "annotate", "experiment"),
+    *("engine", "verify", "benchmark"),
 )
 
 
@@ -52,8 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("rowsight", description="Perception for farm robots.")
     parser.add_argument("--version", action="version", version=version("rowsight"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in _COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in _COMMANDS:
+        module = import_module(f"rowsight.cli.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -1,12 +1,9 @@
 """Check a machine's config, model, calibration and sensors, and say what to mend."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from rowsight.cli import options
-from rowsight.errors import RowsightError
-from rowsight.reports.text import findings_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,9 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rowsight.workflows.doctor.examination import examine, live_graph
+    from rowsight.workflows.doctor.examination import examine
+    from rowsight.workflows.live_graph import listen
 
-    result = examine(args.config, live_graph(args.seconds) if args.live else args.bag, args.seconds)
-    print(json.dumps(result, indent=2) if args.json else findings_table(result["findings"]))
-    if faults := result["faults"]:
-        raise RowsightError(f"{args.config}: mend the {faults} marked FAIL")
+    result = examine(args.config, listen(args.seconds) if args.live else args.bag, args.seconds)
+    options.print_findings(result, args.config, as_json=args.json)

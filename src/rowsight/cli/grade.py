@@ -29,7 +29,9 @@ def run(args: Namespace) -> None:
         Layout.parse(args.tray),
         {"rectified": args.rectified, "corners": args.corners},
     )
-    entries = list(grade_files(options.load_grader(args), args.images, layout, args.out, **placing))
+    entries = list(
+        grade_files(options.load_grader(args, args.model), args.images, layout, args.out, **placing)
+    )
     if args.json:
         print(json.dumps(entries))
     elif tables := [cells_table(entry) for entry in entries if "error" not in entry]:

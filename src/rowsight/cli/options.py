@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import dataclasses
+import json
 import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
@@ -10,7 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from rowsight.errors import MissingExtraError
+from rowsight.errors import MissingExtraError, RowsightError
+from rowsight.reports.text import findings_table
 
 if TYPE_CHECKING:
     from rowsight.orchard.detector import Detector
@@ -40,15 +42,16 @@ def import_training(module: str, extra: str = "train") -> ModuleType:
         raise MissingExtraError(extra) from None
 
 
-def fill(kind: Any, args: Namespace) -> Any:
+def given(args: Namespace, *names: str) -> dict[str, Any]:
+    """Those of these options that the user gave."""
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def fill(kind: Any, args: Namespace, **usual: Any) -> Any:
     """A dataclass from the options of the same names. One that was not given keeps its default."""
-    given = {
-        field.name: value
-        for field in dataclasses.fields(kind)
-        if (value := getattr(args, field.name, None)) is not None
-        or field.default is dataclasses.MISSING
-    }
-    return kind(**given)
+    fields = dataclasses.fields(kind)
+    unset = {f.name: None for f in fields if f.default is f.default_factory is dataclasses.MISSING}
+    return kind(**unset | usual | given(args, *(field.name for field in fields)))
 
 
 def add_runtime(parser: ArgumentParser) -> None:
@@ -68,14 +71,13 @@ def add_precision(parser: ArgumentParser) -> None:
 
 
 def runtime_settings(args: Namespace) -> dict[str, Any]:
-    given = {key: getattr(args, key, None) for key in ("runtime", "precision", "threads")}
-    return {key: value for key, value in given.items() if value is not None}
+    return given(args, "runtime", "precision", "threads")
 
 
-def load_segmenter(args: Namespace) -> "Segmenter":
+def load_segmenter(args: Namespace, model: str) -> "Segmenter":
     from rowsight.weeding.segmenter import Segmenter
 
-    return Segmenter.load(args.model, **runtime_settings(args))
+    return Segmenter.load(model, **runtime_settings(args))
 
 
 def add_split(parser: _ActionsContainer) -> None:
@@ -146,15 +148,11 @@ def add_grading(parser: _ActionsContainer) -> None:
     add("--min-confidence", type=between(0.5, 0.999), metavar="CHANCE", help="for a pick (0.6)")
 
 
-def load_grader(args: Namespace) -> "TrayGrader":
+def load_grader(args: Namespace, model: str) -> "TrayGrader":
     from rowsight.trays.grader import GradingSettings, TrayGrader
 
-    given = {
-        key: value
-        for key in GradingSettings.model_fields
-        if (value := getattr(args, key)) is not None
-    }
-    return TrayGrader.load(args.model, **given, **runtime_settings(args))
+    grading = given(args, *GradingSettings.model_fields)
+    return TrayGrader.load(model, **grading, **runtime_settings(args))
 
 
 def add_tray_labels(parser: _ActionsContainer) -> None:
@@ -168,7 +166,7 @@ def load_labelling(args: Namespace) -> "Labelling":
     from rowsight.trays.grades import Layout
 
     layout = Layout.parse(args.tray) if args.tray else None
-    return Labelling(layout, args.rectified, args.corners, parse_words(args.label_map))
+    return Labelling(layout, args.rectified, args.corners, parse_words(vars(args).get("label_map")))
 
 
 def add_detector_preset(parser: _ActionsContainer) -> None:
@@ -190,8 +188,13 @@ def add_detection(parser: _ActionsContainer) -> None:
 def load_detector(args: Namespace, model: str) -> "Detector":
     from rowsight.orchard.detector import Detector
 
-    given = {key: getattr(args, key) for key in ("min_score", "scale", "classes")}
-    return Detector.load(model, **given, **runtime_settings(args))
+    detection = given(args, "min_score", "scale", "classes")
+    return Detector.load(model, **detection, **runtime_settings(args))
+
+
+def load_model(args: Namespace, job: str, model: str) -> Any:
+    loaders = {"weeding": load_segmenter, "trays": load_grader, "orchard": load_detector}
+    return loaders[job](args, model)
 
 
 def add_config(parser: ArgumentParser) -> None:
@@ -206,3 +209,24 @@ def add_dry_run(parser: ArgumentParser) -> None:
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON and nothing else")
+
+
+def print_findings(result: dict[str, Any], subject: Path, *, as_json: bool) -> None:
+    print(json.dumps(result, indent=2) if as_json else findings_table(result["findings"]))
+    if faults := result["faults"]:
+        raise RowsightError(f"{subject}: mend the {faults} marked FAIL")
+
+
+def add_job(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--job", choices=["weeding", "trays", "orchard"], help="if the folder does not tell"
+    )
+
+
+def add_model_settings(parser: ArgumentParser) -> None:
+    """For a command that takes a model of any job."""
+    add_runtime(parser)
+    add_resolution(parser.add_argument_group("segmenters"))
+    add_tray(trays := parser.add_argument_group("trays"), required=False)
+    add_grading(trays)
+    add_detection(parser.add_argument_group("detectors"))

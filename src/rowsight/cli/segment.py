@@ -17,5 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from rowsight.workflows.segmenting import segment_folder
 
-    count = segment_folder(options.load_segmenter(args), args.folder, args.out, args.px_per_mm)
+    count = segment_folder(
+        options.load_segmenter(args, args.model), args.folder, args.out, args.px_per_mm
+    )
     print(f"Wrote {count} masks to {args.out / 'masks'}, overlays to {args.out / 'overlays'}")

@@ -1,9 +1,7 @@
 """Run a machine on a simulated field, trays or orchard row, and score it against the truth."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from rowsight.cli import options
 from rowsight.cli.options import between
@@ -89,16 +87,12 @@ def run(args: Namespace) -> None:
     {"weeding": _weeding, "trays": _trays, "orchard": _orchard}[args.job](args)
 
 
-def _given(kind: type, args: Namespace) -> dict[str, Any]:
-    return {f.name: value for f in fields(kind) if (value := vars(args).get(f.name)) is not None}
-
-
 def _orchard(args: Namespace) -> None:
     from rowsight.orchard.config import OrchardConfig
     from rowsight.simulation.orchard.drive import RowDrive
     from rowsight.workflows.simulate.orchard import simulate_orchard
 
-    config, drive = OrchardConfig.load(args.config, args.model), RowDrive(**_given(RowDrive, args))
+    config, drive = OrchardConfig.load(args.config, args.model), options.fill(RowDrive, args)
     summary = simulate_orchard(config, drive, args.out, bag=args.bag)
     print(run_summary(summary, args.out, box_text.run_facts))
 
@@ -108,7 +102,7 @@ def _trays(args: Namespace) -> None:
     from rowsight.trays.config import TrayConfig
     from rowsight.workflows.simulate.trays import RIVALS, simulate_trays
 
-    config, batch = TrayConfig.load(args.config, args.model), Batch(**_given(Batch, args))
+    config, batch = TrayConfig.load(args.config, args.model), options.fill(Batch, args)
     rivals = RIVALS if args.compare is None else args.compare
     summary = simulate_trays(config, batch, args.out, rivals, bag=args.bag, photos=args.photos)
     print(run_summary(summary, args.out, tray_text.run_facts))
@@ -123,7 +117,7 @@ def _weeding(args: Namespace) -> None:
     config = WeedingConfig.load(args.config)
     segmenter = choose_segmenter(config, true_masks=args.true_masks)
     usual = {"route": "stops", "weave_m": 0} if args.ground else {"route": "mixed"}
-    drive, strip = Drive(noisy=True, **usual | _given(Drive, args)), None
+    drive, strip = options.fill(Drive, args, noisy=True, **usual), None
     if args.ground:
         _, frames = held_out_frames(args.ground, args.split, options.load_label_map(args))
         strip = lay_strip(config, segmenter, args.ground.resolve().name, frames, args.px_per_mm)

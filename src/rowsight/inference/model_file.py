@@ -15,7 +15,7 @@ from pydantic import Base64Bytes, BaseModel, Field, PositiveFloat, PositiveInt
 from rowsight import shipped
 from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
-from rowsight.files import write_bytes
+from rowsight.files import file_digest, write_bytes
 from rowsight.inference import weight_storage
 from rowsight.settings import validate
 
@@ -166,12 +166,22 @@ class ModelFile(Generic[Kind]):
         write_bytes(path, stored.SerializeToString())
 
 
+def model_id(model: str | Path) -> str:
+    """Its name and its file's digest, or the name alone of a mode that needs no model."""
+    path = _path_of(model)
+    return f"{path.stem}@{file_digest(path)}" if path.is_file() else str(model)
+
+
+def _path_of(model: str | Path) -> Path:
+    is_shipped = model in shipped.names(shipped.MODELS, ".onnx")
+    return shipped.MODELS / f"{model}.onnx" if is_shipped else Path(model)
+
+
 def read_graph(model: str | Path) -> tuple[Path, onnx.ModelProto]:
     """Any ONNX file that holds its own weights, or a shipped model by name."""
-    names = shipped.names(shipped.MODELS, ".onnx")
-    path = shipped.MODELS / f"{model}.onnx" if model in names else Path(model)
-    if not path.is_file():
-        raise RowsightError(f"{model}: no such file, nor a shipped model ({', '.join(names)})")
+    if not (path := _path_of(model)).is_file():
+        names = ", ".join(shipped.names(shipped.MODELS, ".onnx"))
+        raise RowsightError(f"{model}: no such file, nor a shipped model ({names})")
     if path.suffix in (".pt", ".pth"):
         raise RowsightError(f"{path}: a torch file, which can run any code; export it to ONNX")
     if path.stat().st_size > MAX_MODEL_BYTES:

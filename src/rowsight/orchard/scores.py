@@ -9,7 +9,7 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from rowsight.orchard.boxes import Detections, areas, sizes_wh
+from rowsight.orchard.boxes import Detections, areas, overlaps, sizes_wh
 
 LEAST_SCORE = 0.001
 """Average precision is taken over all boxes down to this score."""
@@ -87,6 +87,16 @@ class BoxScores:
         }
         indexed.createIndex()
         return indexed
+
+
+def unmatched(truth: Detections, found: Detections) -> tuple[np.ndarray, np.ndarray]:
+    """Which labels were missed, and which boxes are false, at IoU 0.5. The best box picks first."""
+    shared = overlaps(found.boxes, truth.boxes) * np.equal.outer(found.class_ids, truth.class_ids)
+    missed, false = np.ones(len(truth), bool), np.ones(len(found), bool)
+    for number in np.argsort(-found.scores):
+        if (free := shared[number] * missed).max(initial=0) >= 0.5:
+            missed[free.argmax()] = false[number] = False
+    return missed, false
 
 
 def spread(runs: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:

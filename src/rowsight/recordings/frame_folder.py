@@ -12,8 +12,8 @@ import numpy as np
 from rowsight.camera.bands import Band, size_wh
 from rowsight.classes import CROP, SOIL, WEED
 from rowsight.errors import RowsightError
-from rowsight.files import file_digest
-from rowsight.recordings.images import list_images, read_image
+from rowsight.files import copy_file, file_digest
+from rowsight.recordings.images import list_images, read_image, write_image
 from rowsight.recordings.labels import OWN_IDS, LabelMap, read_labels
 from rowsight.recordings.synthetic import Origin, read_mark
 
@@ -88,6 +88,15 @@ class FrameFiles:
             labels[(plants == 0) & (labels == SOIL)] = UNCLASSED_PLANT
         return labels
 
+    def copy_to(self, folder: Path) -> Path:
+        """Put its images in a frame folder, and return the RGB image's new path."""
+        copy_file(self.rgb, copy := folder / "rgb" / self.rgb.name)
+        if self.nir:
+            copy_file(self.nir, folder / "nir" / f"{self.rgb.stem}{self.nir.suffix}")
+        elif self.layout.nir_in_green and (nir := self.read(["NIR"])[1]) is not None:
+            write_image(folder / "nir" / f"{self.rgb.stem}.png", nir)
+        return copy
+
     def _matching(self, image: np.ndarray, path: Path, rgb: np.ndarray) -> np.ndarray:
         if size_wh(image) != size_wh(rgb):
             raise RowsightError(f"{path}: its size is {size_wh(image)}, not {size_wh(rgb)}")
@@ -95,9 +104,9 @@ class FrameFiles:
 
 
 def find_frames(
-    folder: Path, *, labelled: bool = False, label_map: LabelMap | None = None
+    folder: Path, *, labelled: bool = False, label_map: LabelMap | None = None, whole: bool = True
 ) -> list[FrameFiles]:
-    """The frames of a folder, in natural order. If `labelled`, each must have a label."""
+    """In natural order. If `labelled`, each must have a label, or some if not `whole`."""
     layout = _layout(folder)
     layout = replace(layout, label_map=label_map or layout.label_map)
     images = sorted(list_images(folder / layout.rgb), key=natural_order)
@@ -108,10 +117,11 @@ def find_frames(
         return _pair(images, list_images(folder / subfolder) if subfolder else [])
 
     labels = partners(layout.labels if labelled else None)
-    if labelled and None in labels:
+    if labelled and None in labels and (whole or not any(labels)):
+        is_drawn = (bare := images[labels.index(None)]).with_suffix(".json").exists()
         raise RowsightError(
-            f"{images[labels.index(None)]}: no label in {folder / layout.labels} "
-            f"({labels.count(None)} of {len(images)} images have none)"
+            f"{bare}: no label in {folder / layout.labels} ({labels.count(None)} of {len(images)} "
+            "images have none)" + "; `rowsight import-labels` reads drawn shapes" * is_drawn
         )
     columns = zip(images, partners(layout.nir), labels, partners(layout.plant_masks), strict=True)
     return [FrameFiles(layout, *paths) for paths in columns]

@@ -13,7 +13,7 @@ from rowsight.errors import RowsightError
 from rowsight.recordings.images import open_image
 from rowsight.settings import read_yaml
 
-_CLASS_IDS = {name: index for index, name in enumerate(CLASS_NAMES)} | {"ignore": IGNORE}
+CLASS_IDS = {name: index for index, name in enumerate(CLASS_NAMES)} | {"ignore": IGNORE}
 _UNKNOWN = 254
 _QUARTER_TURNS = {6: -1, 8: 1}  # by EXIF orientation
 
@@ -40,10 +40,10 @@ class LabelMap:
         colours: dict[int, int] = {}
         other = _UNKNOWN
         for key, name in ((key.strip().lower(), name.strip().lower()) for key, name in entries):
-            if name not in _CLASS_IDS:
-                raise RowsightError(f"{text}: '{name}' is not one of {', '.join(_CLASS_IDS)}")
+            if name not in CLASS_IDS:
+                raise RowsightError(f"{text}: '{name}' is not one of {', '.join(CLASS_IDS)}")
             if key == "other":
-                other = _CLASS_IDS[name]
+                other = CLASS_IDS[name]
                 continue
             if re.fullmatch("#[0-9a-f]{6}", key):
                 table, value = colours, int(key[1:], 16)
@@ -51,14 +51,14 @@ class LabelMap:
                 table, value = ids, int(key)
             else:
                 raise RowsightError(f"{text}: '{key}' is no id, #rrggbb colour or 'other'")
-            if table.setdefault(value, _CLASS_IDS[name]) != _CLASS_IDS[name]:
+            if table.setdefault(value, CLASS_IDS[name]) != CLASS_IDS[name]:
                 raise RowsightError(f"{text}: '{key}' is given two classes")
         if bool(ids) == bool(colours):
             raise RowsightError(f"{text}: list either ids or colours")
         return cls(colours or ids, bool(colours), other)
 
 
-OWN_IDS = LabelMap({index: index for index in _CLASS_IDS.values()})
+OWN_IDS = LabelMap({index: index for index in CLASS_IDS.values()})
 
 
 def read_labels(path: Path, label_map: LabelMap, image_path: Path) -> np.ndarray:

@@ -1,18 +1,25 @@
 """The train, val and test parts of a labelled data set."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from pydantic import RootModel
 
 from rowsight.errors import RowsightError
+from rowsight.recordings.dataset_note import DatasetNote, refuse_prelabels
 from rowsight.recordings.frame_folder import FrameFiles, find_frames, trailing_number
 from rowsight.recordings.labels import LabelMap
 from rowsight.settings import read_yaml, validate
 
-SPLITS = ("train", "val", "test")
+_SPLIT_WORDS = {
+    "train": ("train", "training"),
+    "val": ("val", "valid", "validation"),
+    "test": ("test", "testing"),
+}
+SPLITS = tuple(_SPLIT_WORDS)
 _SPLIT_FILE = "train_test_split.yaml"
 
 log = logging.getLogger(__name__)
@@ -28,9 +35,34 @@ class _Files(Protocol):
 Files = TypeVar("Files", bound=_Files)
 
 
-def find_splits(folder: Path, label_map: LabelMap | None = None) -> dict[str, list[FrameFiles]]:
+def split_named(*names: str) -> str:
+    """The split of the last name that has one, as `instances_val2017` has; else `all`."""
+    for name in reversed(names):
+        words = "".join(c if c.isalpha() else " " for c in name.lower()).split()
+        for split, spellings in _SPLIT_WORDS.items():
+            if set(words) & set(spellings):
+                return split
+    return "all"
+
+
+def split_folders(folder: Path) -> dict[str, Path]:
+    """The subfolders that are named as splits, in any usual spelling."""
+    refuse_prelabels(folder)
+    found: dict[str, Path] = {}
+    for split, spellings in _SPLIT_WORDS.items():
+        for path in sorted(folder.glob("*/")):
+            if path.name.lower() in spellings and found.setdefault(split, path) != path:
+                raise RowsightError(f"{folder}: has both {found[split].name}/ and {path.name}/")
+    return found
+
+
+def find_splits(
+    folder: Path, label_map: LabelMap | None = None, *, whole: bool = True
+) -> dict[str, list[FrameFiles]]:
     """The parts that subfolders or a split file name; otherwise one part, `all`."""
-    splits = _listed_splits(folder, label_map)
+    splits = _listed_splits(
+        folder, partial(find_frames, labelled=True, label_map=label_map, whole=whole)
+    )
     for name in splits.keys() & {"val", "test"}:
         if made := [frame for frame in splits[name] if frame.origin]:
             log.warning("%d synthetic frames are left out of %s: %s", len(made), name, made[0].rgb)
@@ -38,10 +70,12 @@ def find_splits(folder: Path, label_map: LabelMap | None = None) -> dict[str, li
     return splits
 
 
-def _listed_splits(folder: Path, label_map: LabelMap | None) -> dict[str, list[FrameFiles]]:
-    if named := [name for name in SPLITS if (folder / name).is_dir()]:
-        return {n: find_frames(folder / n, labelled=True, label_map=label_map) for n in named}
-    frames = find_frames(folder, labelled=True, label_map=label_map)
+def _listed_splits(
+    folder: Path, find: Callable[[Path], list[FrameFiles]]
+) -> dict[str, list[FrameFiles]]:
+    if named := split_folders(folder):
+        return {name: find(path) for name, path in named.items()}
+    frames = find(folder)
     if not (listing := folder / _SPLIT_FILE).is_file():
         return {"all": frames}
     numbers = validate(RootModel[dict[str, set[int]]], read_yaml(listing), listing).root
@@ -65,6 +99,7 @@ def pick_split(
     splits["all"] = list({f.rgb: f for part in splits.values() for f in part}.values())
     if not splits.get(split):
         raise RowsightError(f"{folder}: no frames in a '{split}' split")
+    _warn_of_model_labels(folder, splits[split])
     return split, splits[split]
 
 
@@ -79,7 +114,13 @@ def for_training(
         frames, validation = frames[:-count], frames[-count:]
     if not (frames := without_leaks(frames, validation)):
         raise RowsightError(f"{folder}: no frames to train on")
+    _warn_of_model_labels(folder, frames + validation)
     return frames, validation
+
+
+def _warn_of_model_labels(folder: Path, used: Sequence[_Files]) -> None:
+    if count := len(DatasetNote.of(folder).model_labelled & {files.rgb.stem for files in used}):
+        log.warning("%d of these images are model-labelled, and nobody has checked them", count)
 
 
 def count_trained_on(held_out: Sequence[_Files], trained_on: Collection[str]) -> int:

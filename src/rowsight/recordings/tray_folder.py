@@ -10,8 +10,9 @@ import numpy as np
 from rowsight.camera.bands import size_wh
 from rowsight.errors import RowsightError
 from rowsight.files import file_digest
+from rowsight.recordings.drawings import labelme
 from rowsight.recordings.images import SUFFIXES, photos_in, read_image
-from rowsight.recordings.splits import SPLITS
+from rowsight.recordings.splits import split_folders
 from rowsight.recordings.tray_labels import SHEET_SUFFIXES, WORDS, Marks, Words, read_sheet
 from rowsight.trays import label_image
 from rowsight.trays.finder import TrayError, TrayFinder
@@ -54,7 +55,8 @@ class TrayFiles:
         if self.labels is None:
             return rgb, np.full(given.layout or (), UNKNOWN), None
         if (suffix := self.labels.suffix.lower()) == ".json":
-            marks = Marks.read(self.labels, given.words, size_wh(rgb))
+            (drawing := labelme.read(self.labels)).check_size(size_wh(rgb))
+            marks = Marks.of(drawing, given.words)
             grid = marks.grid()
             if given.layout and (grid is None or grid.layout != given.layout):
                 grid = self._place(rgb, given.layout, given, finder)
@@ -115,5 +117,5 @@ def find_trays(folder: Path) -> list[TrayFiles]:
 
 def find_tray_splits(folder: Path) -> dict[str, list[TrayFiles]]:
     """The parts that subfolders name; otherwise one part, `all`."""
-    named = {name: find_trays(folder / name) for name in SPLITS if (folder / name).is_dir()}
+    named = {name: find_trays(path) for name, path in split_folders(folder).items()}
     return named or {"all": find_trays(folder)}

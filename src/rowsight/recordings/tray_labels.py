@@ -1,7 +1,6 @@
 """A tray's labels as words: LabelMe or X-AnyLabeling JSON, and grids typed in a spreadsheet."""
 
 import csv
-import json
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -13,15 +12,14 @@ from zipfile import BadZipFile
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat
 
 from rowsight.errors import RowsightError
-from rowsight.settings import validate
+from rowsight.recordings.drawings.drawing import Drawing
 from rowsight.trays.grades import EMPTY, HEALTHY, MAX_SIDE, PLANT, SKIP, UNKNOWN, WEAK, Layout
 from rowsight.trays.grid import Grid, box_corners, in_reading_order, transform
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-_MAX_SHEET_BYTES, _MAX_JSON_BYTES = 1_000_000, 100_000_000  # LabelMe's holds the image too
+_MAX_SHEET_BYTES = 1_000_000
 _SYNONYMS = {
     HEALTHY: "healthy h good ok pick",
     WEAK: "weak w lodged small",
@@ -55,14 +53,10 @@ def _label(word: str, words: Words, where: object) -> int:
     return words[_plain(word)]
 
 
-def _check_size(path: Path, limit: int) -> None:
-    if path.stat().st_size > limit:
-        raise RowsightError(f"{path}: over {limit} bytes, too large for a tray's labels")
-
-
 def read_sheet(path: Path, words: Words) -> np.ndarray:
     """One word a cell. A title, blank rows and columns, and headings are dropped."""
-    _check_size(path, _MAX_SHEET_BYTES)
+    if path.stat().st_size > _MAX_SHEET_BYTES:
+        raise RowsightError(f"{path}: over {_MAX_SHEET_BYTES} bytes, too large for a tray's labels")
     rows = _workbook_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
     rows = [row for row in dropwhile(lambda row: _is_title(row, words), rows) if any(row)]
     if len(rows) > MAX_SIDE + 1 or any(any(row[4 * MAX_SIDE :]) for row in rows):
@@ -119,40 +113,20 @@ def _is_heading(line: list[str]) -> bool:
     )
 
 
-class _Shape(BaseModel):
-    label: str
-    points: list[tuple[FiniteFloat, FiniteFloat]] = Field(min_length=1)
-    shape_type: str | None = None
-
-
-class _Drawing(BaseModel):
-    shapes: list[_Shape] = Field(min_length=1, max_length=4 * MAX_SIDE**2)
-    width: int | None = Field(None, alias="imageWidth")
-    height: int | None = Field(None, alias="imageHeight")
-
-
 class Marks(NamedTuple):
     """The middles of the shapes that were drawn on a photo, and their labels."""
 
-    path: Path
+    source: str
     places_xy: np.ndarray
     labels: list[int]
 
     @classmethod
-    def read(cls, path: Path, words: Words, image_wh: tuple[int, int]) -> "Marks":
-        _check_size(path, _MAX_JSON_BYTES)
-        try:
-            drawing = validate(_Drawing, json.loads(path.read_bytes()), path)
-        except (ValueError, RecursionError) as error:
-            raise RowsightError(f"{path}: not valid JSON: {error}") from None
-        if drawing.width and (drawing.width, drawing.height) != image_wh:
-            raise RowsightError(
-                f"{path}: drawn on a {drawing.width}x{drawing.height} image, not on this one of "
-                f"{image_wh[0]}x{image_wh[1]}"
-            )
-        points = [s.points[: 1 if s.shape_type == "circle" else None] for s in drawing.shapes]
-        places = np.array([(np.min(p, axis=0) + np.max(p, axis=0)) / 2 for p in points])
-        return cls(path, places, [_label(shape.label, words, path) for shape in drawing.shapes])
+    def of(cls, drawing: Drawing, words: Words) -> "Marks":
+        if not 0 < len(drawing.shapes) <= 4 * MAX_SIDE**2:
+            raise RowsightError(f"{drawing.source}: has {len(drawing.shapes)} shapes for its cells")
+        places = np.array([shape.xyxy.reshape(2, 2).mean(axis=0) for shape in drawing.shapes])
+        labels = [_label(shape.label, words, drawing.source) for shape in drawing.shapes]
+        return cls(drawing.source, places, labels)
 
     def grid(self) -> Grid | None:
         """The grid that the marks themselves show, if nearly every cell has one."""
@@ -176,7 +150,7 @@ class Marks(NamedTuple):
         labels = np.full(grid.layout, UNKNOWN, np.uint8)
         cells = np.floor(transform(np.linalg.inv(grid.image_from_grid), self.places_xy))
         for (column, row), label in zip(cells.astype(int), self.labels, strict=True):
-            where = f"{self.path}, row {row + 1}, column {column + 1}"
+            where = f"{self.source}, row {row + 1}, column {column + 1}"
             if not (0 <= row < grid.layout.rows and 0 <= column < grid.layout.columns):
                 raise RowsightError(f"{where}: a shape outside the {grid.layout} tray")
             if labels[row, column] not in (UNKNOWN, label):

@@ -80,6 +80,17 @@ def run_summary(
     )
 
 
+def comparison_table(summary: dict[str, Any], out: Path) -> str:
+    cells = [["", *(f"{age}: {summary[age]['model']}" for age in ("old", "new"))]]
+    cells += [[name, *texts] for name, texts in summary["headline"].items()]
+    verdict = (
+        f"Of {len(summary['images'])} images in the '{summary['split']}' split, the new model does "
+        f"better on {summary['better']} and worse on {summary['worse']}"
+    )
+    warnings = (f"Warning: {text}" for text in summary["warnings"])
+    return "\n".join([columns(cells), verdict, *warnings, f"Report: {out / 'report.html'}"])
+
+
 def calibration_summary(keys: dict[str, Any], config: Path) -> str:
     lines = [f"{key:<29} {value}" for key, value in keys.items()]
     return "\n".join([*lines, f"Written to {config}; its earlier state is in {config.name}.bak."])

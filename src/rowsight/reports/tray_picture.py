@@ -7,6 +7,8 @@ import numpy as np
 
 from rowsight.camera.bands import resample
 from rowsight.trays.grader import Grading
+from rowsight.trays.grades import EMPTY, HEALTHY, UNKNOWN, WEAK
+from rowsight.trays.grid import Grid
 from rowsight.trays.hands import Cell
 
 COLOURS = {
@@ -49,3 +51,11 @@ def draw(
                 cv2.LINE_AA,
             )
     return picture
+
+
+def draw_labels(rgb: np.ndarray, grid: Grid | None, labels: np.ndarray, side_px: int) -> np.ndarray:
+    """A label that says only "plant" is drawn as healthy, and "skip" as empty."""
+    grades = np.array([HEALTHY, WEAK, EMPTY, UNKNOWN, HEALTHY, EMPTY])[labels]
+    return draw(
+        rgb, Grading(grades, np.ones(grades.shape), None, grid) if grid else None, side_px=side_px
+    )

@@ -62,7 +62,7 @@ class TrayRecord:
         self.latencies = Latencies("from photo to plan on this computer")
 
     def add_photo(self, sighting: Sighting, note: str = "", wrong: Sequence[Cell] = ()) -> None:
-        graded, rgb, grading = sighting
+        graded, _, rgb, grading = sighting
         picture, kind, text = None, "jpeg", graded.text
         if rgb is not None and len(self._cards) < _PHOTOS:
             picture = encode_image(

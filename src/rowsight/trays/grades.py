@@ -12,6 +12,7 @@ HEALTHY, WEAK, EMPTY, UNKNOWN = range(4)
 GRADE_NAMES = ("healthy", "weak", "empty", "unknown")
 PLANT, SKIP = 4, 5
 """Labels that say less than a grade: healthy or weak, and weak or empty."""
+LABEL_NAMES = (*GRADE_NAMES, "plant", "skip")
 ALLOWED = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, 1, 0], [0, 1, 1]], bool)
 """For each label, whether the cell may be healthy, weak and empty."""
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rowsight import messages
 from rowsight.camera.decoding import IMAGE_TYPES, BadImageError, ImageDecoder
 from rowsight.streams import Input
 from rowsight.trays.config import TrayConfig
@@ -16,6 +17,7 @@ TRIGGER_TYPE = "rowsight_msgs/msg/TrayTrigger"
 
 class Sighting(NamedTuple):
     graded: Graded
+    stamp_ns: int
     rgb: np.ndarray | None
     grading: Grading | None = None
 
@@ -35,13 +37,13 @@ class TrayPerception:
         self.inputs = tray_inputs(config)
 
     def observe(self, message: Any, tray_id: int, photo: int) -> Sighting:
-        rgb = None
+        rgb, stamp_ns = None, messages.stamp_ns(message)
         try:
             grading = self._tray.grade(self.grader, rgb := self._decoder.decode(message))
         except (TrayError, BadImageError) as error:
             cause = error.cause if isinstance(error, TrayError) else "bad_image"
-            return Sighting(Graded(tray_id, photo, None, cause, str(error)), rgb)
-        return Sighting(Graded(tray_id, photo, grading.grades), rgb, grading)
+            return Sighting(Graded(tray_id, photo, None, cause, str(error)), stamp_ns, rgb)
+        return Sighting(Graded(tray_id, photo, grading.grades), stamp_ns, rgb, grading)
 
     def warm_up(self) -> None:
         self.grader.warm_up(self._tray.layout)

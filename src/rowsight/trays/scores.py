@@ -7,6 +7,13 @@ import numpy as np
 from rowsight.trays.grades import EMPTY, HEALTHY, PLANT, SKIP, UNKNOWN, WEAK
 
 _CONFIDENCE_BINS = 10
+_RIGHT = np.zeros((SKIP + 1, UNKNOWN + 1), bool)  # by label and grade
+_RIGHT[HEALTHY, HEALTHY] = _RIGHT[PLANT, [HEALTHY, WEAK]] = True
+_RIGHT[np.ix_([WEAK, EMPTY, SKIP], [WEAK, EMPTY])] = True
+
+
+def wrong_cells(labels: np.ndarray, grades: np.ndarray) -> np.ndarray:
+    return ~_RIGHT[labels, grades] & (labels != UNKNOWN)
 
 
 class CellScores:
@@ -61,9 +68,7 @@ class CellScores:
 
 def _accuracy(counts: np.ndarray) -> float | None:
     """The paper's: the share of cells that are rightly picked or rightly skipped."""
-    right = counts[HEALTHY, HEALTHY] + counts[PLANT, [HEALTHY, WEAK]].sum()
-    right += counts[[WEAK, EMPTY, SKIP]][:, [WEAK, EMPTY]].sum()
-    return _share(right, counts.sum() - counts[UNKNOWN].sum())
+    return _share(counts[_RIGHT].sum(), counts.sum() - counts[UNKNOWN].sum())
 
 
 def _share(part: float, whole: float) -> float | None:

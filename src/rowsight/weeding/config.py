@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, PlainValidator, field_validator
+from pydantic import Field, PlainValidator
 
 from rowsight.camera.settings import CameraSettings
 from rowsight.config_file import MachineConfig
@@ -104,11 +104,6 @@ class WeedingConfig(MachineConfig):
     output: OutputSettings = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
     replay: ReplaySettings = Field(default_factory=ReplaySettings)
 
-    @field_validator("gnss", mode="before")
-    @classmethod
-    def _take_a_bare_heading(cls, given: object) -> object:
-        return {} if given is None else given
-
     def load_segmenter(self) -> Segmenter:
         """The model, unless it is for another crop or needs a camera that is not there."""
         segmenter = Segmenter.load(self.model, **self.inference.model_dump())
@@ -132,4 +127,7 @@ class WeedingConfig(MachineConfig):
         return reasons + self.calibration.lacking()
 
     def uses_nir(self, segmenter: Segmenter) -> bool:
-        return "NIR" in segmenter.bands_read(self.camera.bands)
+        """A capture keeps NIR even for a model that does not read it."""
+        return "NIR" in segmenter.bands_read(self.camera.bands) or bool(
+            self.capture and self.camera.nir
+        )

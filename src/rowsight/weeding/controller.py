@@ -8,7 +8,7 @@ import numpy as np
 from rowsight.motion import MILLISECOND, SECOND, Now, Pose, PoseHistory, as_xy, is_jump
 from rowsight.weeding.boom import Boom
 from rowsight.weeding.config import WeedingConfig
-from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Observation, Stop
+from rowsight.weeding.events import Arm, EmergencyStop, Event, Fix, Forget, Observation, Stop
 from rowsight.weeding.georeference import Placement
 from rowsight.weeding.ground_map import Dose, GroundMap
 from rowsight.weeding.interlock import Interlock
@@ -93,6 +93,8 @@ class Controller:
             self.interlock.trip(event.cause)
         elif isinstance(event, EmergencyStop):
             self.interlock.set_emergency_stop(event.pressed)
+        elif isinstance(event, Forget):
+            self._reset(step, "")
 
         was_working, self.state = self.state == "working", self._state(now)
         if self.ground and self.state == "working" and not was_working:  # a new pass begins

@@ -14,7 +14,7 @@ from rowsight.motion import Now
 from rowsight.weeding.events import Event, Observation
 
 SUFFIX = ".jsonl"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADERS = [
     json.dumps({"format": "rowsight-events", "format_version": version}) + "\n"
     for version in range(1, FORMAT_VERSION + 1)

@@ -65,8 +65,13 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class Forget:
+    """Disarms and clears the map, as another model takes over."""
+
+
+@dataclass(frozen=True)
 class Tick:
     """Time passes. Drivers send these so that no more than `TICK_NS` lies between two steps."""
 
 
-Event = Observation | Pose | Fix | Arm | Stop | EmergencyStop | Tick
+Event = Observation | Pose | Fix | Arm | Stop | EmergencyStop | Forget | Tick

@@ -10,6 +10,7 @@ from rowsight.camera.calibration import Intrinsics
 from rowsight.camera.decoding import IMAGE_TYPES
 from rowsight.camera.ground import Mount
 from rowsight.camera.pairing import Pairer
+from rowsight.camera.settings import CameraSettings
 from rowsight.errors import RowsightError
 from rowsight.messages import stamp_ns
 from rowsight.motion import MILLISECOND, SECOND, Pose
@@ -39,6 +40,13 @@ class Geometry:
     mount: Mount | None
     intrinsics: dict[str, Intrinsics] = field(default_factory=dict)
 
+    @classmethod
+    def configured(cls, camera: CameraSettings) -> "Geometry":
+        """As far as it is known before any message has come."""
+        streams = {"rgb": camera.rgb, "nir": camera.nir}.items()
+        files = {role: s.calibration for role, s in streams if s and s.calibration}
+        return cls(camera.mount, {role: Intrinsics.load(path) for role, path in files.items()})
+
 
 Taken = Pose | Fix | EmergencyStop | FramePair
 
@@ -59,12 +67,10 @@ class Intake:
         if camera.mount_from_tf:
             self.inputs["tf"] = Input(static_transforms.TOPIC, ("tf2_msgs/msg/TFMessage",))
             self._transforms = static_transforms.StaticTransforms(camera.mount_from_tf)
-        self.geometry = Geometry(camera.mount)
+        self.geometry = Geometry.configured(camera)
         for role, stream in streams.items():
             self.inputs[role] = Input(stream.topic, IMAGE_TYPES)
-            if stream.calibration:
-                self.geometry.intrinsics[role] = Intrinsics.load(stream.calibration)
-            elif role == "rgb" or not camera.nir_from_rgb:
+            if not stream.calibration and (role == "rgb" or not camera.nir_from_rgb):
                 info = Input(stream.camera_info_topic, (INFO_TYPE,), required=role == "rgb")
                 self.inputs[f"{role}_info"] = info
         self.received: Counter[str] = Counter()

@@ -35,6 +35,9 @@ class Sighting:
 
     observation: Observation
     rgb: np.ndarray
+    nir: np.ndarray | None
+    """Aligned to `rgb`."""
+    px_per_mm: float
     segmentation: Segmentation
 
 
@@ -42,7 +45,7 @@ class Perception:
     """Remembers nothing of a frame; it only caches what follows from the calibration."""
 
     def __init__(self, config: WeedingConfig, segmenter: Segmenter) -> None:
-        self._camera, self._segmenter = config.camera, segmenter
+        self._camera, self.segmenter = config.camera, segmenter
         self._cell_m = config.map.cell_mm / 1000
         nir = config.camera.nir
         self._needs_colour = "G" in segmenter.bands_read(config.camera.bands)
@@ -50,6 +53,13 @@ class Perception:
         self._nir_decoder = ImageDecoder(colour=False, bits=nir.bits if nir else None)
         self._registration = lru_cache(maxsize=1)(Registration)
         self._top_view = lru_cache(maxsize=1)(_TopView)
+
+    def warm_up(self, geometry: Geometry) -> None:
+        """Compile the network for this camera, if that is known, or raise if it does not suit."""
+        if (lens := geometry.intrinsics.get("rgb")) and geometry.mount:
+            view = self._top_view(lens, geometry.mount, self._cell_m)
+            blank = np.zeros((*lens.size_wh[::-1], 3), np.uint8)
+            self.segmenter.segment(blank, blank[..., 0].copy(), px_per_mm=view.px_per_mm)
 
     def observe(self, pair: FramePair, geometry: Geometry) -> Sighting:
         """Raises `FrameError`. Without its own intrinsics, NIR is taken to be aligned."""
@@ -78,8 +88,9 @@ class Perception:
             raise FrameError(cause, f"{topic}: {error}") from None
         blind = colour.blind | infrared.blind if infrared else colour.blind
         view = self._top_view(lens, mount, self._cell_m)
-        segmentation = self._segmenter.segment(rgb, nir, px_per_mm=view.px_per_mm)
-        return Sighting(view.observe(pair.stamp_ns, segmentation, blind), rgb, segmentation)
+        segmentation = self.segmenter.segment(rgb, nir, px_per_mm=view.px_per_mm)
+        seen = view.observe(pair.stamp_ns, segmentation, blind)
+        return Sighting(seen, rgb, nir, view.px_per_mm, segmentation)
 
 
 class _TopView:

@@ -17,7 +17,7 @@ from rowsight.settings import validate
 
 def own_config(path: Path, kind: type[Config]) -> Config:
     if not path.is_file():
-        raise RowsightError(f"{path}: no such file; calibration is written into your own config")
+        raise RowsightError(f"{path}: no such file; this command writes into a config of your own")
     return kind.load(path)
 
 
@@ -38,7 +38,8 @@ def edited(path: Path, keys: Mapping[str, Any], kind: type[MachineConfig]) -> by
             section[name] = value
         else:  # not last, where it would follow the blank line that ends the section
             section.insert(max(len(section) - 1, 0), name, value)
-    content.get("calibration", {}).pop("simulated", None)
+    if any(key.startswith("calibration.") for key in keys):
+        content["calibration"].pop("simulated", None)
     text = dump_yaml(content)
     validate(kind, YAML(typ="safe").load(text), path)
     return text

@@ -27,8 +27,12 @@ _CONFIGS: dict[Job, type[MachineConfig]] = {
 Loaded = Segmenter | TrayGrader | Detector
 
 
-def load_config(path: str | Path) -> MachineConfig:
-    return _CONFIGS[job_of(path)].load(path)
+def config_kind(path: str | Path) -> type[MachineConfig]:
+    return _CONFIGS[job_of(path)]
+
+
+def load_config(path: str | Path, model: str | None = None) -> MachineConfig:
+    return config_kind(path).load(path, model)
 
 
 def inputs_of(config: MachineConfig) -> dict[str, Input]:
@@ -48,6 +52,17 @@ def task_of(model: str) -> str:
         return "tray grading" if model == GREEN else "segmentation"
     path, graph = read_graph(model)
     return ModelFile.of(path, graph, Metadata).metadata.task if is_own(graph) else "detection"
+
+
+def job_of_model(model: str) -> Job:
+    jobs: dict[str, Job] = {
+        "segmentation": "weeding",
+        "tray grading": "trays",
+        "detection": "orchard",
+    }
+    if (task := task_of(model)) not in jobs:
+        raise RowsightError(f"{model}: a model for {task}, not a segmenter, grader or detector")
+    return jobs[task]
 
 
 def load_model(model: str, **settings: Any) -> Loaded:

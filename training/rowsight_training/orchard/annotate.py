@@ -1,6 +1,5 @@
 """`rowsight annotate`: a model's boxes as the labels of a new YOLO data set."""
 
-import shutil
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ from tqdm import tqdm
 from rowsight import shipped
 from rowsight.camera.bands import size_wh
 from rowsight.errors import MissingExtraError, RowsightError
-from rowsight.files import atomic, file_digest
+from rowsight.files import copy_file, file_digest
 from rowsight.orchard.boxes import Detections, areas, suppress
 from rowsight.orchard.detector import Detector
 from rowsight.recordings.boxes import yolo
@@ -90,7 +89,6 @@ def annotate(images: Path, annotator: Annotator, out: Path, split: str | None) -
             continue
         boxes = annotator.find(rgb := read_image(path, colour=True))
         yolo.write_labels(copy, size_wh(rgb), boxes.boxes, boxes.class_ids)
-        with atomic(copy) as draft:
-            shutil.copyfile(path, draft)
+        copy_file(path, copy)
         done.update(images=1, boxes=len(boxes))
     return done

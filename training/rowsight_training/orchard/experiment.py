@@ -13,7 +13,7 @@ from rowsight.recordings.boxes.box_set import BoxSet
 from rowsight.recordings.boxes.folders import read_box_set
 from rowsight.reports.box_text import spread_cells
 from rowsight.reports.pages import write_page
-from rowsight.workflows.evaluate.orchard import evaluate_boxes
+from rowsight.workflows.evaluate.orchard import BoxExam
 from rowsight_training.loop import checkpoint_of
 from rowsight_training.orchard.train import Recipe, train
 
@@ -39,7 +39,7 @@ def run(plan: Plan) -> dict[str, Any]:
     """Models that are already in `out`, from the same data and settings, are not trained again."""
     real, generated = read_box_set(plan.real), read_box_set(plan.generated)
     _check(plan, real, generated)
-    preset = plan.preset or "fast"
+    exam, preset = BoxExam(plan.real, "test"), plan.preset or "fast"
     steps = plan.steps or (None if preset == "paper" else _USUAL_STEPS)
     arms = {
         "real": [(plan.real, real)],
@@ -54,7 +54,7 @@ def run(plan: Plan) -> dict[str, Any]:
             if not model.exists():
                 resume = checkpoint_of(model).exists()
                 train(Recipe(data, model, _VALIDATION, also, preset, steps, seed, resume))
-            scores[arm].append(evaluate_boxes(Detector.load(model), plan.real, real, "test"))
+            scores[arm].append(exam.take(Detector.load(model)).scores)
 
     table = {arm: spread(runs) for arm, runs in scores.items()}
     table["real - generated"] = {

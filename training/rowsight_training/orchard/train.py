@@ -17,11 +17,12 @@ from rowsight.inference.model_file import DetectorMetadata, ModelFile
 from rowsight.inference.settings import InferenceSettings
 from rowsight.orchard.box_models import OwnModel
 from rowsight.orchard.detector import DetectionSettings, Detector
+from rowsight.orchard.scores import BoxScores
 from rowsight.recordings.boxes.box_set import BoxedImage
 from rowsight.recordings.boxes.folders import read_box_set
 from rowsight.recordings.images import upright_size_wh
 from rowsight.recordings.splits import for_training, without_leaks
-from rowsight.workflows.evaluate.orchard import compare
+from rowsight.workflows.evaluate.orchard import answers
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
 from rowsight_training.orchard.export import export, planes_of
 from rowsight_training.orchard.head import assign
@@ -138,7 +139,9 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
 def _validate(model: ModelFile[DetectorMetadata], data: TrainingSet) -> None:
     """Score the held-out images, and cut where they give the best F1."""
     detector = Detector(OwnModel(model, InferenceSettings()), DetectionSettings())
-    compared = compare(detector, data.validation, data.classes)
+    compared = BoxScores(data.classes)
+    for truth, found in answers(detector, data.validation, data.classes):
+        compared.add(truth.boxes, truth.class_ids, found)
     best = compared.scores(None)["min_score"] or 0
     model.metadata.min_score = float(np.clip(best, *_MIN_SCORE_RANGE))
     model.metadata.scores["validation"] = compared.scores(model.metadata.min_score)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from rowsight.camera.bands import Band
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight.inference.settings import InferenceSettings
+from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
+from rowsight.weeding.scores import Confusion
 from rowsight.weeding.segmenter import NetworkSegmenter
-from rowsight.workflows.evaluate.weeding import score
+from rowsight.workflows.evaluate.weeding import confusions
 from rowsight_training.frame_sets import FrameSets
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
 from rowsight_training.onnx_weights import load_folded, weights_of
@@ -72,6 +74,7 @@ class Recipe:
 
 def train(recipe: Recipe) -> dict[str, Any] | None:
     """Train, write the model file and return its scores (None in all but the main process)."""
+    recipe = replace(recipe, px_per_mm=recipe.px_per_mm or DatasetNote.of(recipe.data).px_per_mm)
     source = ModelFile.load(recipe.source, SegmenterMetadata) if recipe.source else None
     frames = FrameSets.find(recipe.data, recipe.label_map, recipe.validation, recipe.also)
     bands = recipe.bands or frames.bands(source.metadata.bands if source else None)
@@ -80,7 +83,8 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
         return None
     if frames.validation:
         segmenter = NetworkSegmenter(model, InferenceSettings())
-        model.metadata.scores["validation"] = score(segmenter, frames.validation)
+        counts = confusions(segmenter, frames.validation)
+        model.metadata.scores["validation"] = Confusion.of(counts).scores()
     model.save(recipe.out)
     checkpoint_of(recipe.out).unlink()
     return {"crop": model.metadata.crop, "bands": bands} | model.metadata.scores

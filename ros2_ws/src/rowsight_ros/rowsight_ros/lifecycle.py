@@ -13,7 +13,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.utilities import remove_ros_args
 
 from rowsight.config_file import Config
-from rowsight.errors import RowsightError
+from rowsight.errors import RowsightError, described
 from rowsight_ros.executor import executing, ros
 
 _SWITCH_INTERVAL_S = 0.0005  # a step often lets go of the interpreter, and may wait this long
@@ -28,11 +28,13 @@ class MachineNode(LifecycleNode, Generic[Config]):
         self.declare_parameter("config", "")
         self.running = ExitStack()
 
-    def load(self) -> None:
+    def read_config(self, model: str | None = None) -> Config:
         if not (path := self.get_parameter("config").value):
             raise RowsightError("set the 'config' parameter to the machine's config file")
-        model = self.get_parameter("model").value if self.has_parameter("model") else None
-        self.config: Config = self._kind.load(path, model)
+        return self._kind.load(path, model)
+
+    def load(self) -> None:
+        self.config: Config = self.read_config()
 
     def start(self) -> None:
         """Each node has its own."""
@@ -59,7 +61,7 @@ class MachineNode(LifecycleNode, Generic[Config]):
             transition()
         except Exception as error:  # rclpy would swallow it without a word
             self.running.close()
-            self.get_logger().error(str(error) if isinstance(error, RowsightError) else repr(error))
+            self.get_logger().error(described(error))
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 

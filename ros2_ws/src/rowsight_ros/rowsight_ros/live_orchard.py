@@ -2,20 +2,23 @@
 
 import threading
 import time
+from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
 from rowsight import messages
-from rowsight.errors import RowsightError
+from rowsight.errors import RowsightError, described
 from rowsight.orchard import outputs
 from rowsight.orchard.config import OrchardConfig
 from rowsight.orchard.intake import Frame, Intake
 from rowsight.orchard.perception import OrchardPerception, Sighting
 from rowsight.orchard.tracker import Step, Tracker
 from rowsight.reports import box_picture
+from rowsight.workflows.capture import shots
 from rowsight_ros import diagnostics, topics
-from rowsight_ros.lifecycle import MachineNode
+from rowsight_ros.live_capture import LiveCapture
+from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.subscriptions import subscribe_to_all
 from rowsight_ros.topics import Publishers, Topic
 from rowsight_ros.workers import NewestOnly
@@ -34,9 +37,11 @@ _SILENCE_S = 3.0
 class LiveOrchard:
     """Messages are paired on the executor. A worker takes the newest frame from there on."""
 
+    is_armed = False
+
     def __init__(
         self,
-        node: MachineNode,
+        node: PerceptionNode,
         publishers: Publishers,
         config: OrchardConfig,
         perception: OrchardPerception,
@@ -46,6 +51,7 @@ class LiveOrchard:
         self._lock, self._diagnostics = threading.Lock(), diagnostics.Diagnostics(node, publishers)
         self._topic, self._fault = config.camera.rgb.topic, ""
         self._bad_frames = self._lost_frames = 0
+        self._capture = LiveCapture(node)
         self._worker = NewestOnly(self._work)
         node.running.callback(self._worker.stop)
         self._camera = subscribe_to_all(node, node.running, self._intake.inputs, self._receive)[
@@ -53,6 +59,12 @@ class LiveOrchard:
         ]
         topics.every(node, node.running, diagnostics.PERIOD_S, self._diagnose)
         self._publish_count()
+
+    def swap(self, perception: OrchardPerception) -> None:
+        """The count goes on."""
+        if perception.detector.classes != self._perception.detector.classes:
+            raise RowsightError("this model has other classes than the count; restart the node")
+        self._perception = perception
 
     def reset(self) -> str:
         with self._lock:
@@ -79,11 +91,10 @@ class LiveOrchard:
                 text = f"the time jumped back or the image's size changed; the count was {before}"
                 self._node.get_logger().warning(text)
             self._publish(sighting, step, frame.rgb.header.frame_id)
+            self._capture.offer(sighting.observation.stamp_ns, partial(shots.of_orchard, sighting))
         except Exception as error:  # the worker must live on, and the operator be told
             self._bad_frames += 1
-            self._fault = (
-                f"{self._topic}: {error if isinstance(error, RowsightError) else repr(error)}"
-            )
+            self._fault = f"{self._topic}: {described(error)}"
             return
         self._lost_frames += step.is_lost
         self._fault = "frames do not overlap, so the count is unsure" * step.is_lost
@@ -122,5 +133,7 @@ class LiveOrchard:
             "lost frames": self._lost_frames,
         }
         silence = self._camera.fault or f"{self._topic}: no frames" * is_silent
-        faults = [silence, self._fault, self._intake.fault]
-        self._diagnostics.report(faults, values | counts, stopped=bool(silence))
+        faults = [silence, self._fault, self._intake.fault, self._capture.fault]
+        self._diagnostics.report(
+            faults, values | counts | self._capture.values, stopped=bool(silence)
+        )

@@ -3,6 +3,7 @@
 import csv
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
@@ -29,8 +30,10 @@ from rowsight.trays.events import (
 )
 from rowsight.trays.perception import TRIGGER_TYPE, TrayPerception
 from rowsight.trays.tray import Tray
+from rowsight.workflows.capture import shots
 from rowsight_ros import diagnostics, topics, tray_service
-from rowsight_ros.lifecycle import MachineNode
+from rowsight_ros.live_capture import LiveCapture
+from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.subscriptions import subscribe_to_all
 from rowsight_ros.topics import Publishers, Topic
 
@@ -51,7 +54,7 @@ class LiveTrays:
 
     def __init__(
         self,
-        node: MachineNode,
+        node: PerceptionNode,
         publishers: Publishers,
         config: TrayConfig,
         perception: TrayPerception,
@@ -63,7 +66,7 @@ class LiveTrays:
         self._log_path = config.records_folder / tray_log.NAME
         self._diagnostics = diagnostics.Diagnostics(node, publishers)
         self._journal_fault = self._log_fault = ""
-        self._frames = 0
+        self._frames, self._capture = 0, LiveCapture(node)
         self._last_status: object = None
 
         kind = topics.message_class(TRIGGER_TYPE)
@@ -79,6 +82,14 @@ class LiveTrays:
         topics.every(node, running, _TICK_S, self._tick)
         topics.every(node, running, diagnostics.PERIOD_S, self._diagnose)
         self._tick()
+
+    @property
+    def is_armed(self) -> bool:
+        return self._controller.armed
+
+    def swap(self, perception: TrayPerception) -> None:
+        """Trays that are graded keep their plans."""
+        self._perception = perception
 
     def answer(self, request: Request) -> Answer:
         return self._step(request).answer or Answer(Outcome.HOLD, self._journal_fault)
@@ -158,12 +169,15 @@ class LiveTrays:
 
     def _grade(self, message: Any, tray_id: int, photo: int) -> None:
         try:
-            graded, rgb, grading = self._perception.observe(message, tray_id, photo)
+            sighting = self._perception.observe(message, tray_id, photo)
         except Exception as error:  # the tray must be refused, and the operator told why
             self._step(Graded(tray_id, photo, None, "error", repr(error)))
             return
+        graded, stamp_ns, rgb, grading = sighting
         self._step(graded)
-        stamp_ns, frame_id = messages.stamp_ns(message), message.header.frame_id
+        frame_id = message.header.frame_id
+        if grading:
+            self._capture.offer(stamp_ns, partial(shots.of_tray, sighting))
         if grading and self._publishers.is_heard("label_image"):
             self._publishers.publish(
                 "label_image", messages.image(grading.label_image, stamp_ns, frame_id)
@@ -188,5 +202,5 @@ class LiveTrays:
                 "frames": self._frames,
                 "queued": len(controller.queue),
             }
-        faults = [stop, self._camera.fault, self._log_fault, *unconfirmed[-3:]]
-        self._diagnostics.report(faults, values, stopped=bool(stop))
+        faults = [stop, self._camera.fault, self._log_fault, self._capture.fault, *unconfirmed[-3:]]
+        self._diagnostics.report(faults, values | self._capture.values, stopped=bool(stop))

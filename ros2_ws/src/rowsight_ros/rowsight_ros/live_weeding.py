@@ -16,14 +16,15 @@ from rowsight.reports.overlay import SMALL_WIDTH_PX, overlay
 from rowsight.weeding import outputs
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.controller import Controller
-from rowsight.weeding.events import TICK_NS, Arm, Event, Stop, Tick
-from rowsight.weeding.intake import FramePair, Intake
+from rowsight.weeding.events import TICK_NS, Arm, Event, Forget, Stop, Tick
+from rowsight.weeding.intake import FramePair, Geometry, Intake
 from rowsight.weeding.perception import FrameError, Perception, Sighting
 from rowsight.weeding.schedule import Schedule
-from rowsight.weeding.segmenter import Segmenter
+from rowsight.workflows.capture import shots
 from rowsight_ros import diagnostics, topics
 from rowsight_ros.bridge_watch import BridgeWatch
-from rowsight_ros.lifecycle import MachineNode
+from rowsight_ros.live_capture import LiveCapture
+from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.recorders import record_events, record_maps
 from rowsight_ros.stream_faults import StreamFaults
 from rowsight_ros.subscriptions import subscribe_to_all
@@ -50,12 +51,16 @@ class LiveWeeding:
     """
 
     def __init__(
-        self, node: MachineNode, publishers: Publishers, config: WeedingConfig, segmenter: Segmenter
+        self,
+        node: PerceptionNode,
+        publishers: Publishers,
+        config: WeedingConfig,
+        perception: Perception,
     ) -> None:
         self._node, self._publishers, self._config = node, publishers, config
-        self._segmenter, running = segmenter, node.running
-        self._intake = Intake(config, use_nir=config.uses_nir(segmenter))
-        self._perception, self._controller = Perception(config, segmenter), Controller(config)
+        self._perception, running = perception, node.running
+        self._intake = Intake(config, use_nir=config.uses_nir(perception.segmenter))
+        self._controller, self._capture = Controller(config), LiveCapture(node)
         self._interlock = self._controller.interlock
         self._diagnostics = diagnostics.Diagnostics(node, publishers)
         self._lock = threading.RLock()
@@ -83,6 +88,22 @@ class LiveWeeding:
         self._tick = topics.every(node, running, TICK_NS / SECOND, lambda: self.step(Tick()))
         topics.every(node, running, diagnostics.PERIOD_S, self._diagnose)
         running.callback(self._stop)
+
+    @property
+    def is_armed(self) -> bool:
+        return self._interlock.armed
+
+    @property
+    def geometry(self) -> Geometry:
+        return self._intake.geometry
+
+    def swap(self, perception: Perception) -> None:
+        """What the old model mapped is forgotten."""
+        if self._config.uses_nir(perception.segmenter) and "nir" not in self._intake.inputs:
+            raise RowsightError("this model reads NIR, unlike the old; restart the node with it")
+        with self._lock:
+            self._perception = perception
+            self.step(Forget())
 
     def arm(self) -> str:
         """Returns why it did not."""
@@ -140,7 +161,7 @@ class LiveWeeding:
 
     def _unfit(self) -> list[str]:
         bridge_fault = self._bridge.fault if self._bridge else ""
-        return [*self._config.unfit_to_arm(self._segmenter), bridge_fault]
+        return [*self._config.unfit_to_arm(self._perception.segmenter), bridge_fault]
 
     def _receive(self, role: str, message: Any) -> None:
         received = self._intake.receive(role, message, topics.now(self._node).ros_ns)
@@ -153,8 +174,13 @@ class LiveWeeding:
 
     def _perceive(self, pair: FramePair) -> None:
         try:
-            sighting = self._perception.observe(pair, self._intake.geometry)
-            self.step(sighting.observation)
+            sighting = (perception := self._perception).observe(pair, self.geometry)
+            with self._lock:
+                if perception is not self._perception:  # swapped meanwhile
+                    return
+                self.step(sighting.observation)
+                pose = self._controller.poses.at(pair.stamp_ns)
+            self._capture.offer(pair.stamp_ns, partial(shots.of_weeding, sighting, pose))
             self._publish_views(sighting, pair.rgb.header.frame_id)
         except FrameError as error:
             self._unusable[error.cause] += 1
@@ -194,14 +220,14 @@ class LiveWeeding:
         skipped["no_pose"] = controller.frames["no_pose"]
         values = {
             "state": controller.state,
-            "model": self._segmenter.name,
-            "runtime": self._segmenter.runtime,
+            "model": self._perception.segmenter.name,
+            "runtime": self._perception.segmenter.runtime,
             "frames": self._intake.received["rgb"],
             "mapped": controller.frames["mapped"],
             "camera_timeout_ms": self._interlock.camera.timeout_ns // MILLISECOND,
             "odometry_timeout_ms": self._interlock.odometry.timeout_ns // MILLISECOND,
         } | {f"skipped_{cause}": count for cause, count in skipped.items()}
-        disk = [recorder.fault for recorder in self._recorders]
+        disk = [*(recorder.fault for recorder in self._recorders), self._capture.fault]
         faults = [
             fault and f"disarmed because {fault}",
             *self._unfit(),
@@ -209,4 +235,4 @@ class LiveWeeding:
             *self._faults.current(),
         ]
         stopped = bool(fault) or controller.state.startswith("no_")
-        self._diagnostics.report(faults, values, stopped=stopped)
+        self._diagnostics.report(faults, values | self._capture.values, stopped=stopped)

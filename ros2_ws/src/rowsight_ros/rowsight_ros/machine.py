@@ -36,5 +36,7 @@ def simulation_config(name: str, out: Path) -> Path:
         content["output"] = content.get("output", {}) | {"events_folder": ".", "maps_folder": "."}
     elif isinstance(config, TrayConfig):
         content["records_folder"] = "."
+    if config.capture:
+        content["capture"]["folder"] = "captures"
     write_json(path := folder / "config.yaml", content)
     return path

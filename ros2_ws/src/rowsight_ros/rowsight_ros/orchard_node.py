@@ -8,34 +8,29 @@ from std_srvs.srv import Trigger
 
 from rowsight.orchard.config import OrchardConfig
 from rowsight.orchard.perception import OrchardPerception
-from rowsight_ros.lifecycle import MachineNode, run
+from rowsight_ros.lifecycle import run
 from rowsight_ros.live_orchard import OUTPUTS, LiveOrchard
+from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.topics import Publishers
 
 
-class OrchardNode(MachineNode[OrchardConfig]):
+class OrchardNode(PerceptionNode[OrchardConfig, OrchardPerception, LiveOrchard]):
     """Configuring loads the model. Activating starts a count from zero."""
 
     def __init__(self) -> None:
         super().__init__("orchard", OrchardConfig)
-        self.declare_parameter("model", "")
         self._outputs = Publishers(self, OUTPUTS)
-        self._live: LiveOrchard | None = None
         self.create_service(Trigger, "~/reset", self._on_reset)
 
-    def load(self) -> None:
-        super().load()
-        detector = self.config.load_detector()
-        self._perception = OrchardPerception(self.config.camera, detector)
-        self.get_logger().info(f"model {detector.name} on {detector.runtime}")
+    def prepare(self, config: OrchardConfig) -> OrchardPerception:
+        return OrchardPerception(config.camera, config.load_detector())
 
-    def start(self) -> None:
-        self.running.callback(setattr, self, "_live", None)
-        self._live = LiveOrchard(self, self._outputs, self.config, self._perception)
+    def go_live(self, perception: OrchardPerception) -> LiveOrchard:
+        return LiveOrchard(self, self._outputs, self.config, perception)
 
     def _on_reset(self, _: Any, response: Any) -> Any:
-        response.success = self._live is not None
-        response.message = self._live.reset() if self._live else "the node is not active"
+        response.success = self.live is not None
+        response.message = self.live.reset() if self.live else "the node is not active"
         return response
 
 

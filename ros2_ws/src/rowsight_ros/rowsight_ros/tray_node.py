@@ -11,31 +11,28 @@ from rowsight.trays.config import TrayConfig
 from rowsight.trays.events import Answer, Command, Outcome, Request
 from rowsight.trays.perception import TrayPerception
 from rowsight_ros import tray_service
-from rowsight_ros.lifecycle import MachineNode, run
+from rowsight_ros.lifecycle import run
 from rowsight_ros.live_trays import OUTPUTS, LiveTrays
+from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.topics import Publishers
 
 
-class TrayNode(MachineNode[TrayConfig]):
+class TrayNode(PerceptionNode[TrayConfig, TrayPerception, LiveTrays]):
     """Configuring loads the model. Activating takes up the journal's trays, disarmed."""
 
     def __init__(self) -> None:
         super().__init__("trays", TrayConfig)
-        self.declare_parameter("model", "")
         self._outputs = Publishers(self, OUTPUTS)
-        self._live: LiveTrays | None = None
         self.create_service(TrayRequest, tray_service.NAME, self._on_request)
         self.create_service(SetBool, "~/arm", self._on_arm)
 
-    def load(self) -> None:
-        super().load()
-        self._perception = TrayPerception(self.config, grader := self.config.load_grader())
-        self._perception.warm_up()
-        self.get_logger().info(f"model {grader.name} on {grader.runtime}")
+    def prepare(self, config: TrayConfig) -> TrayPerception:
+        perception = TrayPerception(config, config.load_grader())
+        perception.warm_up()
+        return perception
 
-    def start(self) -> None:
-        self.running.callback(setattr, self, "_live", None)
-        self._live = LiveTrays(self, self._outputs, self.config, self._perception)
+    def go_live(self, perception: TrayPerception) -> LiveTrays:
+        return LiveTrays(self, self._outputs, self.config, perception)
 
     def _answer(self, request: Request | None) -> Answer:
         if request is None:
@@ -43,8 +40,8 @@ class TrayNode(MachineNode[TrayConfig]):
                 Outcome.INVALID, f"a command is one of {', '.join(tray_service.COMMANDS)}"
             )
         return (
-            self._live.answer(request)
-            if self._live
+            self.live.answer(request)
+            if self.live
             else Answer(Outcome.HOLD, "the node is not active")
         )
 

@@ -8,36 +8,36 @@ from std_srvs.srv import SetBool
 
 from rowsight.weeding.config import WeedingConfig
 from rowsight.weeding.events import Arm
-from rowsight_ros.lifecycle import MachineNode, run
+from rowsight.weeding.intake import Geometry
+from rowsight.weeding.perception import Perception
+from rowsight_ros.lifecycle import run
 from rowsight_ros.live_weeding import OUTPUTS, LiveWeeding
+from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.topics import Publishers
 
 
-class WeedingNode(MachineNode[WeedingConfig]):
+class WeedingNode(PerceptionNode[WeedingConfig, Perception, LiveWeeding]):
     """Configuring loads the model. Activating starts an empty map, disarmed."""
 
     def __init__(self) -> None:
         super().__init__("weeding", WeedingConfig)
-        self.declare_parameter("model", "")
         self._outputs = Publishers(self, OUTPUTS)
-        self._live: LiveWeeding | None = None
         self.create_service(SetBool, "~/arm", self._on_arm)
 
-    def load(self) -> None:
-        super().load()
-        self._segmenter = self.config.load_segmenter()
-        self.get_logger().info(f"model {self._segmenter.name} on {self._segmenter.runtime}")
+    def prepare(self, config: WeedingConfig) -> Perception:
+        perception = Perception(config, config.load_segmenter())
+        perception.warm_up(self.live.geometry if self.live else Geometry.configured(config.camera))
+        return perception
 
-    def start(self) -> None:
-        self.running.callback(setattr, self, "_live", None)
-        self._live = LiveWeeding(self, self._outputs, self.config, self._segmenter)
+    def go_live(self, perception: Perception) -> LiveWeeding:
+        return LiveWeeding(self, self._outputs, self.config, perception)
 
     def _on_arm(self, request: Any, response: Any) -> Any:
         refusal = ""
         if request.data:
-            refusal = self._live.arm() if self._live else "the node is not active"
-        elif self._live:
-            self._live.step(Arm(False))
+            refusal = self.live.arm() if self.live else "the node is not active"
+        elif self.live:
+            self.live.step(Arm(False))
         response.success, response.message = not refusal, refusal
         return response
 

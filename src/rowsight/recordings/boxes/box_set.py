@@ -13,12 +13,6 @@ from rowsight.recordings.images import read_image
 MAX_BOXES = 10_000
 """In one image."""
 
-_SPLIT_WORDS = {
-    "train": ("train", "training"),
-    "val": ("val", "valid", "validation"),
-    "test": ("test", "testing"),
-}
-
 
 @dataclass(frozen=True, eq=False)
 class BoxedImage:
@@ -60,13 +54,3 @@ def boxed(
     )
     boxes = np.array([box for box, _ in kept], np.float32).reshape(-1, 4)
     return BoxedImage(path, boxes, tuple(name for _, name in kept))
-
-
-def split_named(*names: str) -> str:
-    """The split of the last name that has one, as `instances_val2017` has; else `all`."""
-    for name in reversed(names):
-        words = "".join(c if c.isalpha() else " " for c in name.lower()).split()
-        for split, spellings in _SPLIT_WORDS.items():
-            if set(words) & set(spellings):
-                return split
-    return "all"

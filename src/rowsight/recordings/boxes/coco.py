@@ -1,6 +1,5 @@
 """COCO data: one JSON file a split, with boxes as left, top, width and height in pixels."""
 
-import json
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
@@ -8,11 +7,10 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat
 
 from rowsight.errors import RowsightError
-from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed, split_named
+from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed
 from rowsight.recordings.images import images_under, upright_size_wh
-from rowsight.settings import validate
-
-_MAX_BYTES = 1_000_000_000
+from rowsight.recordings.splits import split_named
+from rowsight.settings import read_json, validate
 
 
 class _Image(BaseModel):
@@ -62,12 +60,7 @@ def read(folder: Path, files: list[Path]) -> BoxSet | None:
 
 
 def _parse(path: Path) -> _File | None:
-    if path.stat().st_size > _MAX_BYTES:
-        raise RowsightError(f"{path}: over {_MAX_BYTES} bytes, too large for labels")
-    try:
-        content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise RowsightError(f"{path}: not valid JSON: {error}") from None
+    content = read_json(path)
     is_coco = isinstance(content, dict) and {"annotations", "categories"} <= content.keys()
     return validate(_File, content, path) if is_coco else None
 

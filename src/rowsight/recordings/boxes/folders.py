@@ -5,6 +5,7 @@ from pathlib import Path
 from rowsight.errors import RowsightError
 from rowsight.recordings.boxes import coco, minneapple, yolo
 from rowsight.recordings.boxes.box_set import BoxSet
+from rowsight.recordings.dataset_note import refuse_prelabels
 from rowsight.recordings.images import visible_under
 
 
@@ -12,6 +13,7 @@ def read_box_set(data: Path) -> BoxSet:
     """From a folder, a YOLO description or a COCO file."""
     if not data.exists():
         raise RowsightError(f"{data}: no such file or folder")
+    refuse_prelabels(data)
     found = _read_folder(data) if data.is_dir() else _read_file(data)
     if not found or not any(found.splits.values()):
         raise RowsightError(f"{data}: no labelled images in YOLO, COCO or MinneApple form")

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 from rowsight.errors import RowsightError
-from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed, split_named
+from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed
 from rowsight.recordings.images import list_images, open_image, upright_size_wh
+from rowsight.recordings.splits import split_named
 
 CLASS = "apple"
 

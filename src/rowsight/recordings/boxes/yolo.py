@@ -10,8 +10,9 @@ from pydantic import BaseModel, ConfigDict
 
 from rowsight.errors import RowsightError
 from rowsight.files import write_bytes
-from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed, split_named
+from rowsight.recordings.boxes.box_set import BoxedImage, BoxSet, boxed
 from rowsight.recordings.images import images_under, upright_size_wh, visible_under
+from rowsight.recordings.splits import split_named
 from rowsight.settings import read_yaml, validate
 
 FORMAT_VERSION = 1

@@ -93,7 +93,7 @@ def _check_camera(
         yield Finding("FAIL", "camera", text, "stamp frames with this computer's clock")
 
     started = time.perf_counter()
-    graded, _, grading = perception.observe(frame.message, 1, 0)
+    graded, _, _, grading = perception.observe(frame.message, 1, 0)
     if grading is None:
         yield Finding("FAIL", "tray", graded.text, _MENDS[graded.cause])
         return

@@ -28,14 +28,17 @@ def replay_trays(path: Path, config: TrayConfig, out: Path) -> dict[str, Any]:
         def add_photo(sighting: Sighting) -> None:
             record.add_photo(sighting, getattr(recording, "current_name", ""))
 
-        return record.finish(TrayPlayer(config, record, add_photo).play(recording))
+        return record.finish(TrayPlayer(config, add_photo, record).play(recording))
 
 
 class TrayPlayer:
     """A tray is picked when the next is triggered. With no trigger topic, each frame is a tray."""
 
     def __init__(
-        self, config: TrayConfig, record: TrayRecord, on_photo: Callable[[Sighting], None]
+        self,
+        config: TrayConfig,
+        on_photo: Callable[[Sighting], None],
+        record: TrayRecord | None = None,
     ) -> None:
         self._record, self._on_photo = record, on_photo
         self.perception = TrayPerception(config, config.load_grader())
@@ -95,10 +98,10 @@ class TrayPlayer:
             return
         sighting = self.perception.observe(message, tray.tray_id, tray.photo)
         self._step(sighting.graded)
-        if sighting.grading:
-            self._record.latencies.add(1000 * (time.perf_counter() - started))
-        else:
+        if not sighting.grading:
             self._skipped[sighting.graded.cause] += 1
+        elif self._record:
+            self._record.latencies.add(1000 * (time.perf_counter() - started))
         self._on_photo(sighting)
 
     def _pick(self, trays: list[Tray]) -> None:
@@ -110,7 +113,8 @@ class TrayPlayer:
                 assert answer and answer.outcome == Outcome.PICK
                 self._step(Request(Command.ACKNOWLEDGE, tray.tray_id, stroke.number, answer.picks))
             self._step(Request(Command.CANCEL, tray.tray_id))
-            self._record.add_tray(tray)
+            if self._record:
+                self._record.add_tray(tray)
 
     def _step(self, event: Event) -> Step:
         return self._controller.step(event, Now(self._now_ns, self._now_ns))

@@ -59,7 +59,7 @@ def simulate_trays(
                 lines = (",".join(row) + "\n" for row in names_of(truth.grades))
                 path.with_suffix(".csv").write_text("".join(lines), encoding="utf-8")
 
-        facts = TrayPlayer(config, record, on_photo).play(source)
+        facts = TrayPlayer(config, on_photo, record).play(source)
         models = {Path(model).stem: score.scores() for model, score in scores.items()}
         return record.finish(
             facts | {"simulated": {"canopy": round(np.mean(canopy), 3), "models": models}}

@@ -1,0 +1,1 @@
+"""Shapes drawn on images, as labelling tools store them."""
