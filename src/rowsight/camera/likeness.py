@@ -11,7 +11,9 @@ SAME_VIEW = 0.95
 
 
 def thumbnail(rgb: np.ndarray) -> np.ndarray:
-    return resample(rgb, *THUMBNAIL_WH)
+    width, height = THUMBNAIL_WH
+    reduced = resample(rgb, 8 * width, 8 * height)
+    return cv2.resize(reduced, THUMBNAIL_WH, interpolation=cv2.INTER_AREA)
 
 
 def pattern(small: np.ndarray) -> np.ndarray:

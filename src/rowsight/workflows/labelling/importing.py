@@ -104,9 +104,9 @@ def _renames(text: str | None) -> dict[str, str]:
 
 def _split(labelled: list[_Labelled], order: Order) -> list[_Labelled]:
     """The last frames that a person checked are the test, since neighbours look alike."""
-    checked = [x.frame for x in labelled if not x.drawing.is_marked]
+    checked = [x.frame.rgb for x in labelled if not x.drawing.is_marked]
     test = set(checked[len(checked) - int(len(checked) * order.test_share) :])
-    return [x._replace(split="test") if x.frame in test else x for x in labelled]
+    return [x._replace(split="test") if x.frame.rgb in test else x for x in labelled]
 
 
 def _why_none(order: Order, drawn: list[_Labelled]) -> str:
