@@ -19,7 +19,7 @@ ROS_SOURCES := $(shell find ros2_ws/src scripts/ros launch -type f -not -path '*
 # The workspace builds while torch installs.
 MAKEFLAGS += --jobs=2
 
-.PHONY: setup demo lint test test-offline test-robot benchmark
+.PHONY: setup demo lint test test-offline test-robot sweep benchmark
 
 setup: .venv/.development .venv/.workspace
 
@@ -40,6 +40,9 @@ test-offline: setup
 
 test-robot: $(ROBOT)/.installed  # on numpy 1 and OpenCV 4, installed as on a robot
 	PYTHONPATH=src:$$PYTHONPATH $(ROBOT)/bin/python -m pytest $(ROBOT_TESTS) $(ARGS)
+
+sweep: .venv/.workspace
+	@$(ROS) python benchmarks/sweep.py $(ARGS)
 
 benchmark: .venv-peers/.installed
 	@.venv-peers/bin/python benchmarks/$(JOB).py $(ARGS)

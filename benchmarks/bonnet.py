@@ -35,4 +35,4 @@ def exports(folder: Path) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
 
         return segment
 
-    return {f"{runtime} float32": on(runtime) for runtime in RUNTIMES}
+    return {f"{runtime} float32": on(runtime) for runtime in ("onnxruntime", "openvino")}

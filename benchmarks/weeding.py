@@ -16,7 +16,6 @@ import yolo
 from turns import take_turns
 
 from rowsight import Segmenter
-from rowsight.inference.runtimes import RUNTIMES
 from rowsight.recordings.frame_folder import find_frames
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
@@ -44,7 +43,7 @@ def main() -> None:
     images = [pair[:1] for pair in pairs]
 
     timers: dict[tuple[str, str], Iterator[float]] = {}
-    for model, runtime in itertools.product(("carrot", "sugar-beet"), RUNTIMES):
+    for model, runtime in itertools.product(("carrot", "sugar-beet"), ("onnxruntime", "openvino")):
         segmenter = Segmenter.load(model, runtime=runtime)
         timers[f"Rowsight {model}", segmenter.runtime] = mask_times(segmenter, pairs)
     segmenter = config.load_segmenter()

@@ -1,5 +1,5 @@
 # A camera that faces a row of apple trees, for `rowsight demo orchard` and as the start of your
-# own. docs/orchard-node.md lists every key.
+# own. docs/config.md lists every key.
 format_version: 1
 job: orchard
 

@@ -1,5 +1,5 @@
 # A transplanter with six hands, for `rowsight demo trays` and as the start of your own.
-# docs/transplanter.md lists every key.
+# docs/config.md lists every key.
 format_version: 1
 
 model: seedling
@@ -11,7 +11,7 @@ tray:                         # as the image shows it
   rows: 12
   columns: 6
 
-hands:                        # check these on the machine: docs/transplanter.md says how
+hands:                        # check these on the machine: docs/trays.md says how
   first_edge: top             # the side of the image that reaches the hands first
   places: [1, 2, 3, 4, 5, 6]  # each hand's cell, from the image's left
 

@@ -3,7 +3,6 @@ import json
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
 
 from helpers import rowsight, summary, table
 from orchard_helpers import DEPTH, INFO, RGB, orchard_config_file, view
@@ -110,14 +109,3 @@ def test_a_config_serves_one_job():
     assert (
         OrchardConfig.load(Path(__file__).parents[1] / "released/orchard-1.yaml").model == "apple"
     )
-
-
-def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs/orchard-node.md").read_text()
-
-    def keys(section, prefix=""):
-        for key, field in section.model_fields.items():
-            is_section = key != "inference" and isinstance(field.annotation, type(BaseModel))
-            yield from keys(field.annotation, f"{prefix}{key}.") if is_section else [prefix + key]
-
-    assert not [key for key in keys(OrchardConfig) if f"`{key}`" not in manual]

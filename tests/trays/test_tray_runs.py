@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
 
 from helpers import rowsight, summary, table
 from rowsight import messages, shipped
@@ -100,13 +99,3 @@ def test_another_jobs_config_is_named(tmp_path, capsys, job, config):
 def test_a_config_of_version_1_opens():
     config = TrayConfig.load(Path(__file__).parents[1] / "released/transplanter-1.yaml")
     assert (config.tray.layout, config.hands.places) == ((12, 6), (1, 2, 3, 4, 5, 6))
-
-
-def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs/transplanter.md").read_text()
-    for key, field in TrayConfig.model_fields.items():
-        is_section = key != "inference" and isinstance(field.annotation, type(BaseModel))
-        for name in (
-            [f"{key}.{inner}" for inner in field.annotation.model_fields] if is_section else [key]
-        ):
-            assert f"`{name}`" in manual

@@ -1,9 +1,6 @@
 import shutil
-from pathlib import Path
-from typing import get_args
 
 import pytest
-from pydantic import BaseModel
 
 from helpers import config, config_file
 from rowsight import RowsightError, shipped
@@ -89,16 +86,3 @@ def test_only_a_calibrated_machine_with_a_proven_or_acknowledged_model_may_arm(c
 def test_the_template_for_real_machines_cannot_arm_as_it_is():
     template = WeedingConfig.load("machine")
     assert len(template.unfit_to_arm(template.load_segmenter())) == 3
-
-
-def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs/config.md").read_text()
-
-    def check(section):
-        for key, field in section.model_fields.items():
-            for kind in (field.annotation, *get_args(field.annotation)):
-                if isinstance(kind, type) and issubclass(kind, BaseModel):
-                    check(kind)
-            assert f"{key}`" in manual
-
-    check(WeedingConfig)

@@ -1,4 +1,4 @@
-"""A Modbus TCP server for a transplanter's PLC. docs/transplanter.md has the register map."""
+"""A Modbus TCP server for a transplanter's PLC. docs/registers.md has the register map."""
 
 import asyncio
 import threading

@@ -18,6 +18,6 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
 
 def pattern(small: np.ndarray) -> np.ndarray:
     """A unit vector of a thumbnail's detail, without its exposure or the lens's shading."""
-    pixels = small.astype(np.float32)
+    pixels = small.mean(axis=2, dtype=np.float32)
     detail = (pixels - cv2.blur(pixels, (5, 5))).ravel()
     return detail / (np.linalg.norm(detail) + 1e-6)

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from rowsight.errors import RowsightError
 
-_COMMANDS = (
+COMMANDS = (
     *("demo", "segment", "grade", "detect", "replay", "simulate"),
     *("calibrate", "doctor", "pulse"),
     *("capture", "prelabel", "import-labels", "check", "train", "evaluate", "compare", "swap"),
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("rowsight", description="Perception for farm robots.")
     parser.add_argument("--version", action="version", version=version("rowsight"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name in _COMMANDS:
+    for name in COMMANDS:
         module = import_module(f"rowsight.cli.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -32,7 +32,7 @@ from rowsight_ros.executor import executing, ros
 from rowsight_ros.isolation import isolate
 from rowsight_ros.listener import Listener
 
-_NAMESPACE = "/demo"
+NAMESPACE = "/demo"
 _START_UP_S = 60
 
 
@@ -57,17 +57,18 @@ def _demo(scratch: Path, seconds: float, out: Path, bridge: bool) -> dict[str, A
     if bridge:
         settings["valves"] = {"channel": "none", "dry_run": True}
     path.write_text(json.dumps(settings), encoding="utf-8")
-    config, listener = WeedingConfig.load(path), Listener(_NAMESPACE)
+    print("Starting the weeding node and the simulated robot, on shared memory only")
+    config, listener = WeedingConfig.load(path), Listener(NAMESPACE)
     with executing(listener):
-        start_ns, memory_mb = _drive(path, seconds, listener, bridge)
+        start_ns, memory_mb = drive(path, seconds, listener, bridge=bridge)
 
-    drive = Drive(seconds=seconds, start_ns=start_ns)
-    truth, controller = Truth(config, SimulatedRobot(config, drive)), Controller(config)
-    status, sent = listener.status, len(drive.frame_stamps)
+    driven = Drive(seconds=seconds, start_ns=start_ns)
+    truth, controller = Truth(config, SimulatedRobot(config, driven)), Controller(config)
+    status, sent = listener.status, len(driven.frame_stamps)
     skipped = {k.removeprefix("skipped_"): int(n) for k, n in status.items() if "skipped_" in k}
     with record_run(out, config, controller) as record:
         record.on_step, record.samples = truth.follow, listener.samples
-        log, end_ns = next(scratch.glob("events-*")), drive.frame_stamps.stop
+        log, end_ns = next(scratch.glob("events-*")), driven.frame_stamps.stop
         facts = replay_events(log, config, controller, record, end_ns) | {
             "source": "a simulated field, live on ROS 2",
             "runtime": status["runtime"],
@@ -81,12 +82,16 @@ def _demo(scratch: Path, seconds: float, out: Path, bridge: bool) -> dict[str, A
         return record.finish(facts | truth.scores(), listener.latencies)
 
 
-def _drive(
-    config: Path, seconds: float, listener: Listener, bridge: bool
+def drive(
+    config: Path,
+    seconds: float,
+    listener: Listener,
+    *,
+    bridge: bool = False,
+    rate_hz: float = Drive.rate_hz,
 ) -> tuple[int, np.ndarray]:
     """Run the processes, and return the drive's first stamp and the node's memory over time."""
-    print("Starting the weeding node and the simulated robot, on shared memory only")
-    ros_args = ["--ros-args", "-p", f"config:={config}", "-r", f"__ns:={_NAMESPACE}"]
+    ros_args = ["--ros-args", "-p", f"config:={config}", "-r", f"__ns:={NAMESPACE}"]
     options = ["--activate", *ros_args, "--log-level", "warn"]
     valves = _process("valve_node", *options) if bridge else nullcontext()
     with valves, _process("weeding_node", *options) as node:
@@ -95,9 +100,13 @@ def _drive(
             if node.poll() is not None or time.monotonic() > deadline:
                 raise RowsightError("the weeding node did not start")
             listener.listen(0.1)
-        with _process("simulated_robot", str(config), str(seconds)) as robot:
+        with _process("simulated_robot", str(config), str(seconds), str(rate_hz)) as robot:
             memory_mb: list[float] = []
-            with tqdm(desc="weeding", total=len(Drive(seconds).frame_stamps), unit="frame") as bar:
+            with tqdm(
+                desc="weeding",
+                total=len(Drive(seconds, rate_hz=rate_hz).frame_stamps),
+                unit="frame",
+            ) as bar:
                 while robot.poll() is None and node.poll() is None:
                     listener.listen(0.25)
                     if listener.state == "disarmed" and listener.latencies.count:

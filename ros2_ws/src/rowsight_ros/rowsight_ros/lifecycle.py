@@ -49,7 +49,9 @@ class MachineNode(LifecycleNode, Generic[Config]):
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         gc.freeze()  # a full collection over the libraries' objects would stall the commands
         self.running.callback(gc.unfreeze)  # else the node outlives Python, and Fast DDS crashes
-        return self._attempt(self.start)
+        if (outcome := self._attempt(self.start)) == TransitionCallbackReturn.SUCCESS:
+            self.get_logger().info("active")
+        return outcome
 
     def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
         return self._attempt(self.running.close)

@@ -1,6 +1,6 @@
 """The demo's camera and odometry: a simulated drive, published in real time.
 
-Usage: python -m rowsight_ros.simulated_robot CONFIG SECONDS. It prints its first stamp.
+Usage: python -m rowsight_ros.simulated_robot CONFIG SECONDS RATE_HZ. It prints its first stamp.
 """
 
 import os
@@ -26,11 +26,11 @@ from rowsight_ros.topics import message_class
 _DRAWN_AHEAD = 4
 
 
-def main(config_path: str, seconds: str) -> None:
+def main(config_path: str, seconds: str, rate_hz: str) -> None:
     cv2.setNumThreads(1)
     config = WeedingConfig.load(config_path)
     inputs = Intake(config, use_nir=True).inputs
-    robot = SimulatedRobot(config, Drive(seconds=float(seconds)))
+    robot = SimulatedRobot(config, Drive(float(seconds), rate_hz=float(rate_hz)))
     rclpy.init()
     node = rclpy.create_node("simulated_robot")
     publishers = {

@@ -1,16 +1,18 @@
 """What each pipeline saw in a frame, in the terms by which frames are chosen."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rowsight.camera.bands import resample, size_wh
 from rowsight.motion import Pose
-from rowsight.orchard.perception import Sighting as OrchardSighting
 from rowsight.trays.grades import EMPTY, HEALTHY, WEAK
-from rowsight.trays.perception import Sighting as TraySighting
-from rowsight.weeding.perception import Sighting as WeedingSighting
+
+if TYPE_CHECKING:  # a node need not load the other jobs
+    from rowsight.orchard.perception import Sighting as OrchardSighting
+    from rowsight.trays.perception import Sighting as TraySighting
+    from rowsight.weeding.perception import Sighting as WeedingSighting
 
 _SPECKS = 0.005  # of a frame: less vegetation than this teaches little, however doubtful
 _FEW_BOXES, _FULL_VIEW_BOXES = 3, 100
@@ -23,7 +25,7 @@ class Shot(NamedTuple):
     """For its `Note`."""
 
 
-def of_weeding(sighting: WeedingSighting, pose: Pose | None) -> Shot:
+def of_weeding(sighting: "WeedingSighting", pose: Pose | None) -> Shot:
     weed = sighting.segmentation.weed_score / np.float32(255)
     cover = resample(sighting.segmentation.plants, *size_wh(weed)) / np.float32(255)
     doubt = (cover * _doubt(weed)).mean() / (cover.mean() + _SPECKS)
@@ -33,7 +35,7 @@ def of_weeding(sighting: WeedingSighting, pose: Pose | None) -> Shot:
     return Shot(sighting.rgb, sighting.nir, facts)
 
 
-def of_tray(sighting: TraySighting) -> Shot:
+def of_tray(sighting: "TraySighting") -> Shot:
     """Of a tray that was graded."""
     grading, rgb = sighting.grading, sighting.rgb
     assert grading and rgb is not None
@@ -44,7 +46,7 @@ def of_tray(sighting: TraySighting) -> Shot:
     return Shot(rgb, None, facts)
 
 
-def of_orchard(sighting: OrchardSighting) -> Shot:
+def of_orchard(sighting: "OrchardSighting") -> Shot:
     seen = sighting.observation
     doubt = _doubt(seen.found.scores).sum() / (len(seen.found) + _FEW_BOXES)
     shares = [kind.sum() / _FULL_VIEW_BOXES for kind in (seen.is_sure, ~seen.is_sure)]
