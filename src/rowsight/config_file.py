@@ -68,6 +68,8 @@ class MachineConfig(Section):
     def load(cls: type[Config], path: str | Path, model: str | None = None) -> Config:
         """Read a file, or a shipped config by name. `model` replaces the one that it names."""
         content = read_yaml(path := _locate(path))
+        if content is None:
+            raise RowsightError(f"{path}: is empty")
         if content and (job := _job(content)) != (wanted := _job(cls.model_fields)):
             raise RowsightError(f"{path}: a config for {job}, where one for {wanted} is needed")
         config = validate(cls, content, path)

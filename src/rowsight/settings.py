@@ -19,6 +19,11 @@ from rowsight.errors import RowsightError
 
 MAX_YAML_BYTES, MAX_JSON_BYTES = 1_000_000, 1_000_000_000
 
+_YAML_HINTS = {
+    b"\t": "indent with spaces, not tabs",
+    "\u00a0".encode(): "it has no-break spaces, as if pasted from a web page",
+}
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -57,7 +62,9 @@ def read_yaml(path: Path) -> Any:
         return YAML(typ="safe", pure=True).load(path)
     except YAMLError as error:
         cause = " ".join(str(error).split("To suppress")[0].split())
-        raise RowsightError(f"{path}: not valid YAML: {cause}") from None
+        text = path.read_bytes()
+        hints = "".join(f"; {hint}" for mark, hint in _YAML_HINTS.items() if mark in text)
+        raise RowsightError(f"{path}: not valid YAML: {cause}{hints}") from None
 
 
 def read_json(path: Path) -> Any:

@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch import nn
 
-from helpers import rowsight
+from helpers import rowsight, write_frames
 from rowsight import RowsightError, Segmenter
 from rowsight.camera.bands import BANDS
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
@@ -28,6 +28,7 @@ def train(frames, out, *options):
 def test_training_learns_from_the_pretrained_backbone(frames, tmp_path, capsys):
     out = tmp_path / "beets.onnx"
     options = ["--steps", 80, "--patch-px", 128, "--bands", "nir,r", "--licence", "CC0"]
+    options += ["--validation", 0.15]
     assert train(frames, out, *options) == 0
     metadata = ModelFile.load(out, SegmenterMetadata).metadata
     assert (metadata.crop, metadata.bands) == ("beets", ("R", "NIR"))
@@ -46,8 +47,18 @@ def test_fine_tuning_may_change_the_bands_and_keeps_the_terms(frames, scene, tmp
     assert train(frames, out, "--from", "sugar-beet", "--steps", 2, "--bands", bands) == 0
     assert Segmenter.load(out).segment(rgb=scene[0]).mask.shape == scene[2].shape
     metadata = ModelFile.load(out, SegmenterMetadata).metadata
-    assert metadata.crop == "sugar-beet"
+    assert (metadata.crop, metadata.input_scale) == ("sugar-beet", 0.4)
+    assert "validation" not in metadata.scores  # of so few frames, all train
     assert "CC BY-SA 4.0" in metadata.training_data.licence
+
+
+def test_a_close_up_red_and_nir_camera_gets_its_own_bands_and_scale(scene, tmp_path):
+    rgb, nir, labels = (layer.repeat(4, axis=0).repeat(4, axis=1)[:2000, :2000] for layer in scene)
+    data, out = write_frames(tmp_path / "data", [(rgb[..., 0], nir, labels)]), tmp_path / "a.onnx"
+    assert train(data, out, "--from", "sugar-beet", "--steps", 1, "--patch-px", 64) == 0
+    metadata = ModelFile.load(out, SegmenterMetadata).metadata
+    assert metadata.bands == ("R", "NIR")
+    assert 0.1 < metadata.input_scale < 0.25
 
 
 @pytest.mark.parametrize("training", [False, True])

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+import numpy as np
 from tqdm import tqdm
 
 from rowsight.camera.bands import Band
 from rowsight.classes import CROP, WEED
 from rowsight.errors import RowsightError
 from rowsight.recordings.frame_folder import FrameFiles
-from rowsight.recordings.labels import LabelMap
+from rowsight.recordings.labels import LabelMap, read_labels
 from rowsight.recordings.splits import find_splits, for_training, without_leaks
+
+_MEASURED_FRAMES, _UNSEEN_LEAF_PX = 24, 12.0
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +75,18 @@ class FrameSets:
         if inherited is None:
             return max(offered, key=len)
         return tuple(b for b in inherited if b in min(offered, key=len)) or tuple(inherited)
+
+    def leaf_width_px(self) -> float:
+        """The mean width of the crop's or the weeds' leaves, whichever is less."""
+        frames = self.real or self.synthetic
+        areas, outlines = np.zeros((2, 2))
+        for frame in frames[:: len(frames) // _MEASURED_FRAMES + 1]:
+            assert frame.labels
+            labels = read_labels(frame.labels, frame.layout.label_map, frame.rgb)
+            for column, kind in enumerate((CROP, WEED)):
+                areas[column] += (area := cv2.countNonZero(mask := (labels == kind).view("u1")))
+                outlines[column] += area - cv2.countNonZero(cv2.erode(mask, _CROSS))
+        return min((2 * areas / outlines.clip(min=1))[areas > 0], default=_UNSEEN_LEAF_PX)
 
     def check(self, bands: Sequence[Band]) -> None:
         """Read everything once, so that a bad file stops the run now and not in an hour."""

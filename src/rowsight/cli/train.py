@@ -75,7 +75,8 @@ def _add_kind(kinds: _SubParsersAction, name: str, purpose: str, data: str) -> A
         "--validation",
         type=between(0, 0.5),
         default=0.15,
-        help="the share of images held out, if DATA has no val split (default %(default)s)",
+        help="the share of images held out, if DATA has no val split "
+        "(default 0.15; a segmenter with under 34 frames holds out none)",
     )
     add("--credit", help="what the data is and who made it, to store in the model")
     add("--licence", default="not stated", help="the terms of the data, to store in the model")
@@ -123,7 +124,11 @@ def _add_segmenter(parser: ArgumentParser) -> None:
     add("--crop", help="the crop's name in configs (default: that of --from, else FILE's stem)")
     _add_frame_options(parser)
     options.add_resolution(parser)
-    add("--scale", type=between(0.05, 1), help="the network's share of a frame's width (0.5)")
+    add(
+        "--scale",
+        type=between(0.05, 1),
+        help="the network's share of a frame's width (default: to suit the leaves)",
+    )
     add(
         "--patch-px",
         type=between(32, 1024, int),
@@ -136,6 +141,7 @@ def _add_segmenter(parser: ArgumentParser) -> None:
         help="call weed only where it is this many times as likely as crop (default %(default)s)",
     )
     add("--starter", action="store_true", help="mark the model as unproven in a field")
+    parser.set_defaults(validation=None)
 
 
 def _add_detector(parser: ArgumentParser) -> None:
@@ -165,6 +171,8 @@ def run(args: Namespace) -> None:
             print(f"INT8 agrees with float to mIoU {agreement:.3f}")
         if "validation" in result:
             print(f"On the validation frames:\n{scores_table(result['validation'])}")
+        else:
+            print("No frames were held out; score it on others with `rowsight evaluate`.")
     elif result and args.kind == "spade":
         print(f"Wrote {args.out}: bands {', '.join(result['bands'])}")
         print(f"Sample sheets: {result['sheets']}")

@@ -13,7 +13,7 @@ from rowsight.camera.bands import Band, size_wh
 from rowsight.classes import CROP, SOIL, WEED
 from rowsight.errors import RowsightError
 from rowsight.files import copy_file, file_digest
-from rowsight.recordings.images import list_images, read_image, write_image
+from rowsight.recordings.images import is_grey, list_images, read_image, write_image
 from rowsight.recordings.labels import OWN_IDS, LabelMap, read_labels
 from rowsight.recordings.synthetic import Origin, read_mark
 
@@ -55,11 +55,11 @@ class FrameFiles:
         """How a synthetic frame was made; None for a real one."""
         return read_mark(self.rgb)
 
-    @property
+    @cached_property
     def bands(self) -> tuple[Band, ...]:
         if self.origin:
             return tuple(band for band in self.origin.bands if band != "NIR" or self.nir)
-        if self.layout.nir_in_green:
+        if self.layout.nir_in_green or (self.nir and is_grey(self.rgb) and is_grey(self.nir)):
             return ("R", "NIR")
         return ("R", "G", "B", "NIR") if self.nir else ("R", "G", "B")
 

@@ -80,6 +80,11 @@ def upright_size_wh(path: Path) -> tuple[int, int]:
         return (image.height, image.width) if is_turned else image.size
 
 
+def is_grey(path: Path) -> bool:
+    with open_image(path) as image:
+        return image.mode in ("L", "I;16")
+
+
 def read_image(path: Path, *, colour: bool, allow_grey: bool = False) -> np.ndarray:
     """HxWx3 RGB if `colour`, else HxW. A colour image may be grey only if `allow_grey`."""
     with open_image(path) as image:

@@ -16,6 +16,7 @@ from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
+from rowsight.recordings.splits import find_splits
 from rowsight.weeding.scores import Confusion
 from rowsight.weeding.segmenter import NetworkSegmenter
 from rowsight.workflows.evaluate.weeding import confusions
@@ -41,7 +42,10 @@ NETWORKS: dict[str, type[SegmenterNetwork]] = {
 
 _BATCH_SIZE = 10
 _DEFAULT_SCALE = 0.5
+# As the network sees them: thinner leaves lose their detail, and wider ones their context.
+_THINNEST_LEAF_PX, _USUAL_LEAF_PX, _WIDEST_LEAF_PX = 2.5, 6, 10
 _STATISTICS_PATCHES = 48
+_VALIDATION, _LEAST_VALIDATION_FRAMES = 0.15, 5
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Recipe:
     scale: float | None = None
     patch_px: int = 256
     px_per_mm: float | None = None
-    validation: float = 0.15
+    validation: float | None = None
     caution: float = 2
     minutes: float | None = None
     steps: int | None = None
@@ -76,7 +80,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     """Train, write the model file and return its scores (None in all but the main process)."""
     recipe = replace(recipe, px_per_mm=recipe.px_per_mm or DatasetNote.of(recipe.data).px_per_mm)
     source = ModelFile.load(recipe.source, SegmenterMetadata) if recipe.source else None
-    frames = FrameSets.find(recipe.data, recipe.label_map, recipe.validation, recipe.also)
+    frames = _frames(recipe)
     bands = recipe.bands or frames.bands(source.metadata.bands if source else None)
     frames.check(bands)
     if not (model := trained(recipe, frames, bands, source)):
@@ -100,7 +104,7 @@ def trained(
 ) -> ModelFile[SegmenterMetadata] | None:
     """The model, not yet saved. Its checkpoint is left beside `recipe.out`."""
     kind = _kind(recipe.network, source)
-    scale = recipe.scale or _inherited_scale(source, recipe.px_per_mm)
+    scale = recipe.scale or _scale(source, recipe.px_per_mm, frames)
     shares = _shares(frames, recipe.synthetic_share)
     side_px = recipe.patch_px + -recipe.patch_px % kind.input_multiple
     sampler = PatchSampler(shares, bands, scale, recipe.augment, side_px, kind.label_stride)
@@ -136,6 +140,16 @@ def trained(
     )
 
 
+def _frames(recipe: Recipe) -> FrameSets:
+    """Of a few frames, each is worth more for training than for a score that means little."""
+    share = recipe.validation
+    if share is None:
+        splits = find_splits(recipe.data, recipe.label_map)
+        count = len(splits.get("train") or splits.get("all", []))
+        share = _VALIDATION * (count * _VALIDATION >= _LEAST_VALIDATION_FRAMES)
+    return FrameSets.find(recipe.data, recipe.label_map, share, recipe.also)
+
+
 def _kind(name: str | None, source: ModelFile[SegmenterMetadata] | None) -> type[SegmenterNetwork]:
     if source is None:
         return NETWORKS[name or "default"]
@@ -158,13 +172,18 @@ def _identity(recipe: Recipe, kind: type[SegmenterNetwork], *data: object) -> st
     return hashlib.sha256(repr((*data, recipe.label_map, *network)).encode()).hexdigest()
 
 
-def _inherited_scale(source: ModelFile[SegmenterMetadata] | None, px_per_mm: float | None) -> float:
-    """Show the network plants at the size that it knows, where both resolutions are known."""
-    if source is None:
-        return _DEFAULT_SCALE
-    known = source.metadata
-    ratio = known.px_per_mm / px_per_mm if known.px_per_mm and px_per_mm else 1
-    return min(known.input_scale * ratio, 1)
+def _scale(
+    source: ModelFile[SegmenterMetadata] | None, px_per_mm: float | None, frames: FrameSets
+) -> float:
+    """Show the network plants at the size that it knows, as far as their leaves allow."""
+    scale = _DEFAULT_SCALE
+    if source:
+        known = source.metadata
+        ratio = known.px_per_mm / px_per_mm if known.px_per_mm and px_per_mm else 1
+        scale = known.input_scale * ratio
+    if not _THINNEST_LEAF_PX <= scale * (width_px := frames.leaf_width_px()) <= _WIDEST_LEAF_PX:
+        scale = round(_USUAL_LEAF_PX / width_px, 3)
+    return float(np.clip(scale, 0.05, 1))
 
 
 def start_from(

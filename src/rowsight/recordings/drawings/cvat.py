@@ -13,7 +13,7 @@ import numpy as np
 from rowsight.camera.bands import MAX_PIXELS
 from rowsight.errors import RowsightError
 from rowsight.files import atomic, write_json
-from rowsight.recordings.drawings.drawing import MARK, Drawing, Shape, ellipse, rectangle
+from rowsight.recordings.drawings.drawing import MARK, Drawing, Shape, ellipse, rectangle, tidy
 
 _EXPORT_AS = "in CVAT, export as 'CVAT for images 1.1'"
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
@@ -73,7 +73,7 @@ def _drawing(image: Element, source: str) -> Drawing:
 
 
 def _shape(element: Element) -> Shape:
-    label = element.attrib["label"].strip()
+    label = tidy(element.attrib["label"])
 
     def numbers(*keys: str) -> np.ndarray:
         text = ",".join(element.attrib[key] for key in keys).replace(";", ",")

@@ -1,6 +1,7 @@
 """What is drawn on one image, whatever tool drew it. A pixel's centre is at a half."""
 
 import hashlib
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -62,6 +63,10 @@ class Drawing(NamedTuple):
         rounded = (np.rint(10 * shape.corners).astype(int).tolist() for shape in self.shapes)
         outlines = sorted(zip((s.label for s in self.shapes), map(sorted, rounded), strict=True))
         return hashlib.sha256(repr(outlines).encode()).hexdigest()[:12]
+
+
+def tidy(label: str) -> str:
+    return unicodedata.normalize("NFC", label).strip()
 
 
 def rectangle(label: str, xyxy: Sequence[float] | np.ndarray) -> Shape:

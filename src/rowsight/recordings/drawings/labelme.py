@@ -9,7 +9,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from rowsight.errors import RowsightError
 from rowsight.files import write_json
-from rowsight.recordings.drawings.drawing import MARK, Drawing, Shape, ellipse, rectangle
+from rowsight.recordings.drawings.drawing import MARK, Drawing, Shape, ellipse, rectangle, tidy
 from rowsight.settings import read_json, validate
 
 _VERSION = "5.0.0"  # of LabelMe, whose format this is
@@ -41,7 +41,7 @@ def read(path: Path) -> Drawing:
 
 
 def _shape(stored: _Shape, path: Path) -> Shape:
-    label, points, kind = stored.label.strip(), np.array(stored.points), stored.shape_type
+    label, points, kind = tidy(stored.label), np.array(stored.points), stored.shape_type
     if kind == "circle":
         return ellipse(label, points[0], np.linalg.norm(points[-1] - points[0]).repeat(2))
     if kind == "rectangle":

@@ -16,7 +16,7 @@ from rowsight.recordings.boxes import yolo
 from rowsight.recordings.boxes.box_set import boxed
 from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.drawings import cvat, labelme
-from rowsight.recordings.drawings.drawing import MARK, Drawing
+from rowsight.recordings.drawings.drawing import MARK, Drawing, tidy
 from rowsight.recordings.drawings.masks import painted
 from rowsight.recordings.frame_folder import FrameFiles, find_frames
 from rowsight.recordings.images import upright_size_wh, write_image
@@ -99,7 +99,7 @@ def _renames(text: str | None) -> dict[str, str]:
     pairs = [entry.split("=") for entry in (text or "").split(",") if entry.strip()]
     if any(len(pair) != 2 for pair in pairs):
         raise RowsightError(f"--label-map: '{text}' is not like 'beet=crop,thistle=weed'")
-    return {own.strip().casefold(): usual.strip() for own, usual in pairs}
+    return {tidy(own).casefold(): tidy(usual) for own, usual in pairs}
 
 
 def _split(labelled: list[_Labelled], order: Order) -> list[_Labelled]:
