@@ -10,7 +10,10 @@ import pytest
 
 from helpers import iou
 from rowsight import RowsightError, Segmenter, shipped
+from rowsight.inference import cache
 from rowsight.inference.model_file import Metadata, ModelFile, SegmenterMetadata
+from rowsight.inference.session import Session
+from rowsight.inference.settings import InferenceSettings
 
 
 @pytest.mark.parametrize("name", shipped.names(shipped.MODELS, ".onnx"))
@@ -95,3 +98,24 @@ def test_telemetry_is_off_before_either_runtime_is_imported(tmp_path):
     output = subprocess.check_output([sys.executable, "-c", WATCHED], env=environment)
     assert json.loads(output) == {"onnxruntime": "1", "openvino": "1", "sockets": [], "heavy": []}
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_a_compiled_network_is_kept_and_a_damaged_one_replaced(tmp_path, monkeypatch):
+    pytest.importorskip("openvino")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    model, settings = ModelFile.load("tray-finder", Metadata), InferenceSettings(runtime="openvino")
+    Session(model, settings)
+    [path] = tmp_path.glob("rowsight/openvino/*")
+    written = path.stat()
+    Session(model, settings)
+    assert path.stat().st_ino == written.st_ino
+    path.write_bytes(damaged := path.read_bytes()[:-5000] + bytes(5000))
+    Session(model, settings)
+    assert path.read_bytes() != damaged
+
+    (older := path.with_name("older")).write_bytes(b"x")
+    os.utime(older, (0, 0))
+    cache.trim(path.parent, path.stat().st_size)
+    assert list(path.parent.iterdir()) == [path]
+    monkeypatch.setenv("XDG_CACHE_HOME", str(path))  # no folder can be made there
+    Session(model, settings)

@@ -9,7 +9,8 @@ from orchard_helpers import view
 from rowsight.camera.decoding import BadImageError, decode_depth
 from rowsight.orchard import depth
 from rowsight.orchard.boxes import Detections
-from rowsight.orchard.tracker import CountingSettings, Observation, Tracker
+from rowsight.orchard.config import CountingSettings
+from rowsight.orchard.tracker import Observation, Tracker
 from rowsight.simulation.orchard.row import CAMERA
 
 SIZE = (1280, 704)

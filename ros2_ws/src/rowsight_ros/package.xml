@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>rowsight_ros</name>
-  <version>0.6.0</version>
+  <version>0.7.0</version>
   <description>Rowsight's lifecycle nodes and launch files. They need the rowsight Python package.</description>
   <maintainer email="maintainers@rowsight.example">Rowsight maintainers</maintainer>
   <license>Apache-2.0</license>

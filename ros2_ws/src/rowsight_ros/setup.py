@@ -4,7 +4,7 @@ from setuptools import setup
 
 setup(
     name="rowsight_ros",
-    version="0.6.0",
+    version="0.7.0",
     packages=["rowsight_ros"],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/rowsight_ros"]),

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.reports.text import tally
 
 
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    annotating = options.import_training("orchard.annotate", "synthesis")
+    annotating = loading.training("orchard.annotate", "synthesis")
     annotator = annotating.load_annotator(args.model, args.classes, args.min_score, args.side_px)
     done = annotating.annotate(args.images, annotator, args.out, args.split)
     print(f"Wrote {args.out}: {tally(done)}; {annotator.description}")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def run(args: Namespace) -> None:
     from rowsight.workflows.labelling.checking import check
 
     by_job = {
-        "weeding": lambda: readers.FrameReader(args.data, options.load_label_map(args)),
-        "trays": lambda: readers.TrayReader(args.data, options.load_labelling(args)),
+        "weeding": lambda: readers.FrameReader(args.data, loading.label_map(args)),
+        "trays": lambda: readers.TrayReader(args.data, loading.labelling(args)),
         "orchard": lambda: readers.BoxReader(args.data),
     }
     job = args.job or ("trays" if args.tray else readers.job_of_data(args.data))

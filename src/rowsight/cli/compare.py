@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import exams, options
+from rowsight.cli import exams, loading
 from rowsight.errors import RowsightError
 from rowsight.reports.text import comparison_table
 
@@ -22,6 +22,6 @@ def run(args: Namespace) -> None:
 
     if (job := job_of_model(args.old)) != (other := job_of_model(args.new)):
         raise RowsightError(f"{args.old} is a model for {job}, and {args.new} one for {other}")
-    models = [options.load_model(args, job, model) for model in (args.old, args.new)]
+    models = [loading.of_job(args, job, model) for model in (args.old, args.new)]
     summary = compare(exams.exam_for(job, args), models, args.out)
     print(json.dumps(summary, indent=2) if args.json else comparison_table(summary, args.out))

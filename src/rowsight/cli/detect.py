@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.errors import RowsightError
 from rowsight.reports.box_text import found_line
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from rowsight.workflows.detecting import detect_files
 
-    entries = list(detect_files(options.load_detector(args, args.model), args.images, args.out))
+    entries = list(detect_files(loading.detector(args, args.model), args.images, args.out))
     if args.json:
         print(json.dumps(entries))
     elif lines := [found_line(entry) for entry in entries if "error" not in entry]:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from rowsight.cli import exams, options
+from rowsight.cli import exams, loading
 from rowsight.errors import RowsightError
 from rowsight.reports.box_text import box_scores_table, spread_table
 from rowsight.reports.plant_tables import measures_table
@@ -34,11 +34,11 @@ def run(args: Namespace) -> None:
         raise RowsightError(f"{first}: only detectors have a mean; see `rowsight compare`")
     table: Callable[[Any], str]
     if task_of(first) == "plant synthesis":
-        measuring, table = options.import_training("plants.evaluate"), measures_table
-        runs = [measuring.evaluate(first, args.data, args.split, options.load_label_map(args))]
+        measuring, table = loading.training("plants.evaluate"), measures_table
+        runs = [measuring.evaluate(first, args.data, args.split, loading.label_map(args))]
     else:
         exam, table = exams.exam_for(job := job_of_model(first), args), _TABLES[job]
-        runs = [exam.take(options.load_model(args, job, model)).scores for model in args.models]
+        runs = [exam.take(loading.of_job(args, job, model)).scores for model in args.models]
     if others:
         from rowsight.orchard.scores import spread
 

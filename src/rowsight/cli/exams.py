@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 
 if TYPE_CHECKING:
     from rowsight.workflows.evaluate.exam import Exam
@@ -22,11 +22,11 @@ def exam_for(job: str, args: Namespace) -> "Exam":
     if job == "weeding":
         from rowsight.workflows.evaluate.weeding import FrameExam
 
-        return FrameExam(args.data, args.split, options.load_label_map(args), args.px_per_mm)
+        return FrameExam(args.data, args.split, loading.label_map(args), args.px_per_mm)
     if job == "trays":
         from rowsight.workflows.evaluate.trays import TrayExam
 
-        return TrayExam(args.data, args.split, options.load_labelling(args))
+        return TrayExam(args.data, args.split, loading.labelling(args))
     from rowsight.workflows.evaluate.orchard import BoxExam
 
     return BoxExam(args.data, args.split)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.cli.options import between
 from rowsight.reports.box_text import spread_table
 from rowsight.reports.plant_tables import experiment_text
@@ -40,10 +40,10 @@ def _add_orchard(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     if args.kind == "plants":
-        experiment = options.import_training("plants.experiment.run")
-        args.label_map = options.load_label_map(args)
+        experiment = loading.training("plants.experiment.run")
+        args.label_map = loading.label_map(args)
         print(experiment_text(experiment.run(options.fill(experiment.Order, args))))
     else:
-        experiment = options.import_training("orchard.experiment")
+        experiment = loading.training("orchard.experiment")
         print(spread_table(experiment.run(options.fill(experiment.Plan, args))["table"]))
     print(f"Report: {args.out / 'report.html'}")

@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.errors import RowsightError
 from rowsight.reports.tray_text import cells_table
 
@@ -30,7 +30,7 @@ def run(args: Namespace) -> None:
         {"rectified": args.rectified, "corners": args.corners},
     )
     entries = list(
-        grade_files(options.load_grader(args, args.model), args.images, layout, args.out, **placing)
+        grade_files(loading.grader(args, args.model), args.images, layout, args.out, **placing)
     )
     if args.json:
         print(json.dumps(entries))

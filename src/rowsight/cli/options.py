@@ -6,20 +6,11 @@ import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rowsight.errors import MissingExtraError, RowsightError
+from rowsight.errors import RowsightError
 from rowsight.reports.text import findings_table
-
-if TYPE_CHECKING:
-    from rowsight.orchard.detector import Detector
-    from rowsight.recordings.labels import LabelMap
-    from rowsight.recordings.tray_folder import Labelling
-    from rowsight.trays.grader import TrayGrader
-    from rowsight.weeding.segmenter import Segmenter
 
 MODEL_HELP = "carrot, sugar-beet, a model file, or 'vegetation' to call all plants weed"
 DETECTOR_HELP = "apple, apple-yolov5m, a model file, or a YOLOv5 or Ultralytics ONNX export"
@@ -33,13 +24,6 @@ def between(low: float, high: float = math.inf, kind: type = float) -> Callable[
         return value
 
     return number
-
-
-def import_training(module: str, extra: str = "train") -> ModuleType:
-    try:
-        return import_module(f"rowsight_training.{module}")
-    except ModuleNotFoundError:
-        raise MissingExtraError(extra) from None
 
 
 def given(args: Namespace, *names: str) -> dict[str, Any]:
@@ -74,12 +58,6 @@ def runtime_settings(args: Namespace) -> dict[str, Any]:
     return given(args, "runtime", "precision", "threads")
 
 
-def load_segmenter(args: Namespace, model: str) -> "Segmenter":
-    from rowsight.weeding.segmenter import Segmenter
-
-    return Segmenter.load(model, **runtime_settings(args))
-
-
 def add_split(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--split", choices=["train", "val", "test", "all"], help="default: test, else val, else all"
@@ -97,12 +75,6 @@ def add_label_map(parser: _ActionsContainer) -> None:
         help="classes of other ids or colours: '0=soil,1=weed,2=crop', "
         "'#000000=soil,#ff0000=crop,other=weed', or a YAML file of such pairs",
     )
-
-
-def load_label_map(args: Namespace) -> "LabelMap | None":
-    from rowsight.recordings.labels import LabelMap
-
-    return LabelMap.parse(args.label_map) if args.label_map else None
 
 
 def _corners(text: str) -> list[list[float]]:
@@ -148,25 +120,9 @@ def add_grading(parser: _ActionsContainer) -> None:
     add("--min-confidence", type=between(0.5, 0.999), metavar="CHANCE", help="for a pick (0.6)")
 
 
-def load_grader(args: Namespace, model: str) -> "TrayGrader":
-    from rowsight.trays.grader import GradingSettings, TrayGrader
-
-    grading = given(args, *GradingSettings.model_fields)
-    return TrayGrader.load(model, **grading, **runtime_settings(args))
-
-
 def add_tray_labels(parser: _ActionsContainer) -> None:
     add_tray(parser, required=False)
     parser.add_argument("--label-map", metavar="MAP", help="your words: 'gut=healthy,leer=empty'")
-
-
-def load_labelling(args: Namespace) -> "Labelling":
-    from rowsight.recordings.tray_folder import Labelling
-    from rowsight.recordings.tray_labels import parse_words
-    from rowsight.trays.grades import Layout
-
-    layout = Layout.parse(args.tray) if args.tray else None
-    return Labelling(layout, args.rectified, args.corners, parse_words(vars(args).get("label_map")))
 
 
 def add_detector_preset(parser: _ActionsContainer) -> None:
@@ -183,18 +139,6 @@ def add_detection(parser: _ActionsContainer) -> None:
     add("--min-score", type=between(0, 1), help="drop boxes that score less (default: the model's)")
     add("--scale", type=between(0.02, 4), help="the network's pixels for each of an image's")
     add("--classes", metavar="NAME", nargs="+", help="report only these")
-
-
-def load_detector(args: Namespace, model: str) -> "Detector":
-    from rowsight.orchard.detector import Detector
-
-    detection = given(args, "min_score", "scale", "classes")
-    return Detector.load(model, **detection, **runtime_settings(args))
-
-
-def load_model(args: Namespace, job: str, model: str) -> Any:
-    loaders = {"weeding": load_segmenter, "trays": load_grader, "orchard": load_detector}
-    return loaders[job](args, model)
 
 
 def add_config(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,11 +21,9 @@ def run(args: Namespace) -> None:
     from rowsight.workflows.labelling.prelabel import BoxPen, PlantPen, TrayPen, prelabel
 
     pens: dict[str, Callable[[], PlantPen | TrayPen | BoxPen]] = {
-        "weeding": lambda: PlantPen(options.load_segmenter(args, args.model), args.px_per_mm),
-        "trays": lambda: TrayPen(
-            options.load_grader(args, args.model), options.load_labelling(args)
-        ),
-        "orchard": lambda: BoxPen(options.load_detector(args, args.model)),
+        "weeding": lambda: PlantPen(loading.segmenter(args, args.model), args.px_per_mm),
+        "trays": lambda: TrayPen(loading.grader(args, args.model), loading.labelling(args)),
+        "orchard": lambda: BoxPen(loading.detector(args, args.model)),
     }
     count = prelabel(args.folder, pens[job_of_model(args.model)](), model_id(args.model), args.out)
     print(f"Wrote {count} model-labelled frames. Correct them in one of these:")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +18,6 @@ def run(args: Namespace) -> None:
     from rowsight.workflows.segmenting import segment_folder
 
     count = segment_folder(
-        options.load_segmenter(args, args.model), args.folder, args.out, args.px_per_mm
+        loading.segmenter(args, args.model), args.folder, args.out, args.px_per_mm
     )
     print(f"Wrote {count} masks to {args.out / 'masks'}, overlays to {args.out / 'overlays'}")

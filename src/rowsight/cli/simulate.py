@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.cli.options import between
 from rowsight.reports import box_text, tray_text
 from rowsight.reports.text import run_summary
@@ -119,7 +119,7 @@ def _weeding(args: Namespace) -> None:
     usual = {"route": "stops", "weave_m": 0} if args.ground else {"route": "mixed"}
     drive, strip = options.fill(Drive, args, noisy=True, **usual), None
     if args.ground:
-        _, frames = held_out_frames(args.ground, args.split, options.load_label_map(args))
+        _, frames = held_out_frames(args.ground, args.split, loading.label_map(args))
         strip = lay_strip(config, segmenter, args.ground.resolve().name, frames, args.px_per_mm)
         drive = drive if args.seconds else once_over(config, drive, strip)
     summary = simulate(config, segmenter, drive, args.out, strip, write_bag=args.bag)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.cli.options import between
 from rowsight.reports.text import tally
 
@@ -73,11 +73,11 @@ def _add_orchard(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     if args.kind == "plants":
-        plants = options.import_training("plants.synthesize")
-        args.label_map = options.load_label_map(args)
+        plants = loading.training("plants.synthesize")
+        args.label_map = loading.label_map(args)
         print(f"Wrote {args.out}: {tally(plants.synthesize(options.fill(plants.Order, args)))}")
         print(f"Train with them: rowsight train segmenter {args.data} --also {args.out} --out FILE")
         return
-    diffusion = options.import_training("orchard.diffusion", "synthesis")
+    diffusion = loading.training("orchard.diffusion", "synthesis")
     done = diffusion.synthesize(options.fill(diffusion.Order, args), args.count, args.out)
     print(f"Wrote {args.out}: {tally(done)}\nLabel them with: rowsight annotate")

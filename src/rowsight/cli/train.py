@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAc
 from collections.abc import Callable
 from pathlib import Path
 
-from rowsight.cli import options
+from rowsight.cli import loading, options
 from rowsight.cli.options import between
 from rowsight.reports.box_text import box_scores_table
 from rowsight.reports.text import scores_table
@@ -157,11 +157,11 @@ def _add_detector(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    trainer = options.import_training(_TRAINERS[args.kind])
+    trainer = loading.training(_TRAINERS[args.kind])
     if args.kind in ("segmenter", "spade"):
-        args.label_map = options.load_label_map(args)
+        args.label_map = loading.label_map(args)
     elif args.kind != "detector":
-        args.labelling = options.load_labelling(args)
+        args.labelling = loading.labelling(args)
     if not args.steps and vars(args).get("preset") != "paper":
         args.minutes = args.minutes or _DEFAULT_MINUTES
     result = trainer.train(options.fill(trainer.Recipe, args))

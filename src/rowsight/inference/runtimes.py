@@ -1,17 +1,21 @@
-"""The runtimes that compile a graph at each start, into a function from array to array."""
+"""The runtimes that compile a graph in a moment, into a function from array to array."""
 
+import hashlib
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
 import numpy as np
 
 from rowsight.errors import MissingExtraError, RowsightError
+from rowsight.files import write_bytes
+from rowsight.inference import cache
 
 Compiled = Callable[[np.ndarray], np.ndarray]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_OPENVINO_CACHE_BYTES = 500_000_000
 
 
 def compile_onnxruntime(graph: bytes, threads: int) -> Compiled:
@@ -61,7 +65,19 @@ def compile_openvino(graph: bytes, threads: int) -> Compiled:
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,  # the node's other threads need the cores too
     }
-    request = core.compile_model(core.read_model(graph), "CPU", options).create_infer_request()
+    device = [
+        core.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+    ]
+    key = hashlib.sha256(repr((openvino.__version__, device, options)).encode() + graph)
+    path = cache.folder("openvino") / key.hexdigest()[:32]
+    if stored := cache.read_sealed(path):  # loading takes a sixth as long as compiling
+        compiled = core.import_model(stored, "CPU", options)
+    else:
+        compiled = core.compile_model(core.read_model(graph), "CPU", options)
+        with suppress(OSError):  # as on a read-only disk
+            write_bytes(path, cache.sealed(compiled.export_model().getvalue()))
+            cache.trim(path.parent, _OPENVINO_CACHE_BYTES)
+    request = compiled.create_infer_request()
     return lambda given: request.infer([given], share_inputs=True)[0]
 
 

@@ -7,7 +7,6 @@ from pydantic import Field
 from rowsight.camera.settings import Stream
 from rowsight.config_file import MachineConfig
 from rowsight.orchard.detector import DetectionSettings, Detector
-from rowsight.orchard.tracker import CountingSettings
 from rowsight.settings import Section
 
 
@@ -18,6 +17,15 @@ class OrchardCamera(Section):
     )
     max_skew_ms: float = Field(
         15, ge=0, le=500, description="Largest difference between a colour and a depth stamp."
+    )
+
+
+class CountingSettings(Section):
+    min_sightings: int = Field(
+        3, ge=1, le=100, description="A fruit counts once it has been seen in this many frames."
+    )
+    memory_views: float = Field(
+        20, ge=1, le=1000, description="How far the camera may go back, in widths of its view."
     )
 
 

@@ -8,16 +8,15 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from rowsight.motion import SECOND
 from rowsight.orchard import boxes
 from rowsight.orchard.boxes import Detections
+from rowsight.orchard.config import CountingSettings
 from rowsight.orchard.tracks import TRACK, diameters_of, expect, learn_looks, learn_places
 from rowsight.orchard.travel import agreed_shift, texture_shift
-from rowsight.settings import Section
 
 _JUMP_BACK_NS = SECOND
 _GATE = 3.5  # standard deviations
@@ -27,15 +26,6 @@ _COVERED = 0.4  # the share of a box under better ones, from which it is no evid
 _APART = 0.65  # in fruit sizes: a box nearer to a counted fruit is no evidence of another
 _FADING = 0.3
 _LONE_DOUBT = 6
-
-
-class CountingSettings(Section):
-    min_sightings: int = Field(
-        3, ge=1, le=100, description="A fruit counts once it has been seen in this many frames."
-    )
-    memory_views: float = Field(
-        20, ge=1, le=1000, description="How far the camera may go back, in widths of its view."
-    )
 
 
 class Observation(NamedTuple):

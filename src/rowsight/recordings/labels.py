@@ -70,16 +70,16 @@ def read_labels(path: Path, label_map: LabelMap, image_path: Path) -> np.ndarray
     with open_image(path) as label:
         upright = ImageOps.exif_transpose(label)
         in_colour = label_map.by_colour or upright.mode in ("RGB", "RGBA", "LA", "CMYK")
-        values = np.asarray(upright.convert("RGB") if in_colour else upright).astype(np.int32)
+        values = np.asarray(upright.convert("RGB") if in_colour else upright)
     if in_colour:
-        red, green, blue = np.moveaxis(values, -1, 0)
+        red, green, blue = np.moveaxis(values.astype(np.int32), -1, 0)
         in_colour = label_map.by_colour or bool(((red != green) | (red != blue)).any())
         values = red << 16 | green << 8 | blue if in_colour else red
 
     labels = np.full(values.shape, label_map.other, np.uint8)
     if in_colour == label_map.by_colour:
         for value, class_id in label_map.classes.items():
-            labels[values == value] = class_id
+            np.copyto(labels, class_id, where=values == value)
     else:
         labels[values != 0] = _UNKNOWN
     if (unknown := values[labels == _UNKNOWN]).size:

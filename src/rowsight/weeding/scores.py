@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
+import cv2
 import numpy as np
 
-from rowsight.classes import CLASS_NAMES, CROP, IGNORE, WEED
+from rowsight.classes import CLASS_NAMES, CROP, WEED
 
 
 def pixel_counts(labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """3x3, by true and predicted class."""
-    return np.bincount((labels * 3 + mask)[labels != IGNORE], minlength=9).reshape(3, 3)
+    pairs = cv2.addWeighted(labels, 3, mask, 1, 0)  # what is to be ignored stays at 255
+    return np.array([np.count_nonzero(pairs == pair) for pair in range(9)]).reshape(3, 3)
 
 
 class Confusion:

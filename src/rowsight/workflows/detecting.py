@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from rowsight import parallel
 from rowsight.errors import RowsightError
 from rowsight.orchard.detector import Detector
 from rowsight.recordings.images import photos_named, read_image, write_image
@@ -16,19 +15,18 @@ def detect_files(
     detector: Detector, paths: Sequence[Path], out: Path | None
 ) -> Iterator[dict[str, Any]]:
     """An entry for each image; a folder stands for those in it. A bad one has an `error`."""
-    paths = photos_named(paths, unique_stems=out is not None)
-    for path in tqdm(paths, "detecting", unit="image", leave=False, disable=None):
+
+    def described(path: Path) -> dict[str, Any]:
         try:
             found = detector.detect(rgb := read_image(path, colour=True, allow_grey=True))
         except RowsightError as error:
-            yield {
+            return {
                 "image": str(path),
                 "boxes": [],
                 "scores": [],
                 "classes": [],
                 "error": str(error),
             }
-            continue
         names = [detector.classes[class_id] for class_id in found.class_ids]
         if out:
             named = len(detector.classes) > 1
@@ -37,9 +35,11 @@ def detect_files(
             ]
             picture = box_picture.draw(rgb, found.boxes, labels, side_px=2560)
             write_image(out / f"{path.stem}.boxes.jpg", picture)
-        yield {
+        return {
             "image": str(path),
             "boxes": found.boxes.astype(float).round(1).tolist(),
             "scores": found.scores.astype(float).round(4).tolist(),
             "classes": names,
         }
+
+    return parallel.each(described, photos_named(paths, unique_stems=out is not None), "detecting")

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from rowsight import parallel
 from rowsight.errors import RowsightError
 from rowsight.recordings.images import photos_named, read_image, write_image
 from rowsight.reports import tray_picture
@@ -18,28 +17,25 @@ def grade_files(
     grader: TrayGrader, paths: Sequence[Path], layout: Layout, out: Path | None, **placing: Any
 ) -> Iterator[dict[str, Any]]:
     """An entry for each photo; a folder stands for those in it. A refused one is all unknown."""
-    paths = photos_named(paths, unique_stems=out is not None)
-    for path in tqdm(paths, "grading", unit="tray", leave=False, disable=None):
+
+    def graded(path: Path) -> dict[str, Any]:
         try:
             grading = grader.grade(rgb := read_image(path, colour=True), layout, **placing)
+        except TrayError as error:
+            return _refused(path, layout, error.of(path))
         except RowsightError as error:
-            refusal = (
-                error.of(path)
-                if isinstance(error, TrayError)
-                else TrayError("bad_image", str(error))
-            )
-            cells = [["unknown"] * layout.columns] * layout.rows
-            yield {
-                "image": str(path),
-                "cells": cells,
-                "refused": refusal.cause,
-                "error": str(refusal),
-            }
-            continue
+            return _refused(path, layout, TrayError("bad_image", str(error)))
         if out:
             write_image(out / f"{path.stem}.graded.jpg", tray_picture.draw(rgb, grading))
             write_image(out / f"{path.stem}.labels.png", grading.label_image)
-        yield {"image": str(path)} | _described(grading)
+        return {"image": str(path)} | _described(grading)
+
+    return parallel.each(graded, photos_named(paths, unique_stems=out is not None), "grading")
+
+
+def _refused(path: Path, layout: Layout, refusal: TrayError) -> dict[str, Any]:
+    cells = [["unknown"] * layout.columns] * layout.rows
+    return {"image": str(path), "cells": cells, "refused": refusal.cause, "error": str(refusal)}
 
 
 def _described(grading: Grading) -> dict[str, Any]:

@@ -1,18 +1,13 @@
 """Masks and overlays for a folder of frames."""
 
-from collections import deque
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tqdm import tqdm
-
+from rowsight import parallel
 from rowsight.errors import RowsightError
 from rowsight.recordings.frame_folder import FrameFiles, find_frames
 from rowsight.recordings.images import write_image
 from rowsight.reports.overlay import overlay
 from rowsight.weeding.segmenter import Segmenter
-
-_WORKERS = 3  # reading and writing images takes far longer than segmenting them
 
 
 def segment_folder(
@@ -29,7 +24,4 @@ def segment_folder(
         write_image(out / "masks" / f"{frame.rgb.stem}.png", mask)
         write_image(out / "overlays" / f"{frame.rgb.stem}.jpg", overlay(rgb, mask))
 
-    with ThreadPoolExecutor(_WORKERS) as pool:
-        finished = pool.map(work, frames)
-        deque(tqdm(finished, "segmenting", len(frames), False, unit="frame", disable=None), 0)
-    return len(frames)
+    return len(list(parallel.each(work, frames, "segmenting")))

@@ -2,12 +2,12 @@
 
 import hashlib
 import logging
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
 from rowsight.files import atomic
+from rowsight.inference import cache
 from rowsight.inference.gpu.building import build
 from rowsight.inference.gpu.device import gpu_name
 from rowsight.inference.gpu.engine import Engine
@@ -18,24 +18,21 @@ from rowsight.inference.runtimes import compile_onnxruntime
 
 FORMAT_VERSION = 1
 
-_DIGEST_BYTES = 32
 
 log = logging.getLogger(__name__)
 
 
 def engines_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rowsight/engines")
+    return cache.folder("engines")
 
 
 def engine_for(network: Network, most_side_px: int) -> Engine:
-    """A file holds the SHA-256 of an engine, which TensorRT would not check, and then that."""
     graph, sides = network.graph_for(ANY_SHAPE), (network.least_side_px, most_side_px)
     digest = hashlib.sha256(repr((FORMAT_VERSION, sides)).encode() + graph).hexdigest()[:16]
     name = f"{digest} {network.precision} TensorRT {trt.__version__} {gpu_name()}"
     path = engines_folder() / (re.sub(r"[^\w.]+", "-", name) + ".engine")
-    with suppress(FileNotFoundError, RuntimeError):
-        stored = path.read_bytes()
-        if stored[:_DIGEST_BYTES] == hashlib.sha256(plan := stored[_DIGEST_BYTES:]).digest():
+    if plan := cache.read_sealed(path):
+        with suppress(RuntimeError):
             return Engine(plan)
 
     with atomic(path, durable=True) as draft:  # first, as the folder may not be writable
@@ -44,5 +41,5 @@ def engine_for(network: Network, most_side_px: int) -> Engine:
         expected = compile_onnxruntime(network.reference_for(network.probe.shape), 1)(network.probe)
         levels = difference(engine(network.probe), expected)
         network.judge(levels, f"its new {network.precision} engine differs from ONNX Runtime")
-        draft.write_bytes(hashlib.sha256(plan).digest() + plan)
+        draft.write_bytes(cache.sealed(plan))
     return engine

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from rowsight import parallel
 from rowsight.files import atomic, write_json
 from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.images import encode_image
@@ -36,10 +37,9 @@ def compare(exam: Exam, models: Sequence[Any], out: Path) -> dict[str, Any]:
             for files, before, after in rows
         ],
     }
-    pictures = [
-        [encode_image(picture, ".jpg") for picture in exam.pictures(files, models)]
-        for files, _, _ in rows[:_PICTURED]
-    ]
+    worst = [files for files, _, _ in rows[:_PICTURED]]
+    drawn = parallel.each(lambda files: exam.pictures(files, models), worst, "drawing")
+    pictures = [[encode_image(picture, ".jpg") for picture in three] for three in drawn]
     with atomic(out / "report.html") as page:
         write_page(page, "comparison.html", summary=summary, facts={}, exam=exam, pictures=pictures)
     write_json(out / "summary.json", summary)

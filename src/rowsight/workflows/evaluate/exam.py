@@ -1,12 +1,11 @@
 """One split of a labelled data set, on which any model of its job can be scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from rowsight.recordings.splits import Files
 
@@ -50,7 +49,3 @@ class Exam(ABC, Generic[Model, Files]):
 
     def origin(self, model: Any) -> Scores:
         return {"model": model.name, "runtime": model.runtime, "split": self.split}
-
-
-def scoring(images: Sequence[Files]) -> Iterable[Files]:
-    return tqdm(images, "scoring", unit="image", leave=False, disable=None)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rowsight import parallel
 from rowsight.errors import RowsightError
 from rowsight.orchard.boxes import Detections
 from rowsight.orchard.detector import Detector
@@ -15,7 +16,7 @@ from rowsight.recordings.boxes.box_set import BoxedImage
 from rowsight.recordings.boxes.folders import read_box_set
 from rowsight.recordings.splits import count_trained_on, pick_split
 from rowsight.reports import box_picture
-from rowsight.workflows.evaluate.exam import PICTURE_PX, Exam, Mistakes, Result, Scores, scoring
+from rowsight.workflows.evaluate.exam import PICTURE_PX, Exam, Mistakes, Result, Scores
 
 log = logging.getLogger(__name__)
 
@@ -65,14 +66,16 @@ def answers(
 ) -> Iterator[tuple[Detections, Detections]]:
     """Each image's labels and all that is found in it, both with indices into `classes`."""
     as_labelled = _matching(detector, classes)
-    for image in scoring(images):
+
+    def answer(image: BoxedImage) -> tuple[Detections, Detections]:
         found = detector.detect(image.read(), min_score=LEAST_SCORE)
         found = replace(found, class_ids=as_labelled[found.class_ids])
         class_ids = np.array([classes.index(name) for name in image.classes], int)
-        yield (
-            Detections(image.xyxy, np.ones(len(class_ids)), class_ids),
-            found[found.class_ids >= 0],
-        )
+        return Detections(image.xyxy, np.ones(len(class_ids)), class_ids), found[
+            found.class_ids >= 0
+        ]
+
+    return parallel.each(answer, images, "scoring")
 
 
 def _matching(detector: Detector, classes: Sequence[str]) -> np.ndarray:

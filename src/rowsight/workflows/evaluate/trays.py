@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rowsight import parallel
 from rowsight.recordings.splits import count_trained_on, pick_split
 from rowsight.recordings.tray_folder import Labelling, TrayFiles, find_tray_splits
 from rowsight.reports import tray_picture
@@ -15,7 +16,7 @@ from rowsight.trays.finder import TrayError
 from rowsight.trays.grader import Grading, TrayGrader
 from rowsight.trays.grades import Layout
 from rowsight.trays.scores import CellScores, wrong_cells
-from rowsight.workflows.evaluate.exam import PICTURE_PX, Exam, Mistakes, Result, Scores, scoring
+from rowsight.workflows.evaluate.exam import PICTURE_PX, Exam, Mistakes, Result, Scores
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +34,8 @@ class TrayExam(Exam[TrayGrader, TrayFiles]):
     def take(self, model: TrayGrader) -> Result:
         seen = count_trained_on(self.images, model.model.trained_on)
         scores, refusals, mistakes = CellScores(), [], []
-        for files in scoring(self.images):
-            _, labels, grading = self._graded(files, model)
+        graded = parallel.each(lambda files: self._graded(files, model), self.images, "scoring")
+        for files, (_, labels, grading) in zip(self.images, graded, strict=True):
             if isinstance(grading, TrayError):
                 refusals.append(grading.of(files.rgb))
                 scores.add_refused(labels)

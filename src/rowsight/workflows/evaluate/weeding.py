@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rowsight import parallel
 from rowsight.classes import CROP, WEED
 from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.frame_folder import FrameFiles
@@ -15,7 +16,7 @@ from rowsight.reports.overlay import overlay
 from rowsight.reports.text import percent
 from rowsight.weeding.scores import Confusion, pixel_counts
 from rowsight.weeding.segmenter import Segmenter
-from rowsight.workflows.evaluate.exam import PICTURE_PX, Exam, Mistakes, Result, Scores, scoring
+from rowsight.workflows.evaluate.exam import PICTURE_PX, Exam, Mistakes, Result, Scores
 
 _KILLED_CROP_WEIGHT = 10
 
@@ -77,7 +78,10 @@ def confusions(
     segmenter: Segmenter, frames: Sequence[FrameFiles], px_per_mm: float | None = None
 ) -> Iterator[np.ndarray]:
     """Each frame's pixel counts, by true and predicted class."""
-    for frame in scoring(frames):
+
+    def counts(frame: FrameFiles) -> np.ndarray:
         rgb, nir = frame.read(segmenter.bands_read(frame.bands))
         mask = segmenter.segment(rgb, nir, px_per_mm=px_per_mm).mask
-        yield pixel_counts(frame.read_labels(rgb), mask)
+        return pixel_counts(frame.read_labels(rgb), mask)
+
+    return parallel.each(counts, frames, "scoring")

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
+from rowsight import parallel
 from rowsight.camera import likeness
 from rowsight.camera.bands import size_wh
 from rowsight.errors import RowsightError
@@ -38,12 +39,12 @@ def check(reader: Reader) -> Iterator[Finding]:
     images: dict[str, list[_Image]] = {name: [] for name in splits}
     faults = []
     listed = [(name, files) for name, part in splits.items() for files in part]
-    for name, files in tqdm(listed, "checking", unit="image", leave=False, disable=None):
-        try:
-            rgb, amounts = reader.read(files)
-            images[name].append(_Image(files.rgb, size_wh(rgb), amounts, likeness.thumbnail(rgb)))
-        except RowsightError as error:
-            faults.append(Finding("FAIL", "files", str(error)))
+    read = parallel.each(partial(_read, reader), [files for _, files in listed], "checking")
+    for (name, _), outcome in zip(listed, read, strict=True):
+        if isinstance(outcome, Finding):
+            faults.append(outcome)
+        else:
+            images[name].append(outcome)
     counts = ", ".join(f"{len(part)} in {name}" for name, part in splits.items())
     yield from _some(list(reader.strays(splits))) or [Finding("ok", "pairs", f"images: {counts}")]
     yield from _some(faults) or [Finding("ok", "files", "all open, with known labels that fit")]
@@ -54,6 +55,14 @@ def check(reader: Reader) -> Iterator[Finding]:
     yield from _leaks(images)
     if unchecked := DatasetNote.of(reader.data).model_labelled:
         yield Finding("warn", "labels", f"{len(unchecked)} images are {MARK}", "correct them")
+
+
+def _read(reader: Reader, files: Any) -> _Image | Finding:
+    try:
+        rgb, amounts = reader.read(files)
+    except RowsightError as error:
+        return Finding("FAIL", "files", str(error))
+    return _Image(files.rgb, size_wh(rgb), amounts, likeness.thumbnail(rgb))
 
 
 def _some(findings: list[Finding]) -> list[Finding]:

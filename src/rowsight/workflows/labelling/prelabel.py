@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
+from rowsight import parallel
 from rowsight.classes import CLASS_NAMES
 from rowsight.config_file import Job
 from rowsight.errors import RowsightError
@@ -97,14 +97,16 @@ class BoxPen(NamedTuple):
 
 def prelabel(folder: Path, pen: PlantPen | TrayPen | BoxPen, model_id: str, out: Path) -> int:
     """Write copies of the frames with their labels, and return how many."""
-    frames, drawings = find_frames(folder), {}
+    frames = find_frames(folder)
     with new_folder(out) as draft:
-        for frame in tqdm(frames, "labelling", unit="frame", leave=False, disable=None):
+
+        def label(frame: FrameFiles) -> tuple[str, Drawing]:
             shapes = [shape._replace(points=shape.points.round(1)) for shape in pen.draw(frame)]
             drawing = Drawing("", upright_size_wh(frame.rgb), shapes, is_marked=True)
-            copy = frame.copy_to(draft)
-            labelme.write(copy, drawing, f"model-labelled by {model_id}")
-            drawings[copy.name] = drawing
+            labelme.write(copy := frame.copy_to(draft), drawing, f"model-labelled by {model_id}")
+            return copy.name, drawing
+
+        drawings = dict(parallel.each(label, frames, "labelling"))
         cvat.write(draft / CVAT_FILE, drawings)
         cvat.write_label_list(draft / CVAT_LABELS, pen.colours)
         DatasetNote(
