@@ -22,8 +22,8 @@ def table(scratch: Path) -> Iterator[list[str]]:
         calls = (partial(lambda pair: segmenter.segment(*pair).mask, pair) for pair in pairs)
         yield [f"`segment`, {cover}", *map(_median, calls)]
     for day in (12, 28):
-        calls = (partial(grader.grade, scenes.tray(size, day), TRAY) for size in _SIZES)
-        yield [f"`grade`, day {day}", *map(_median, calls)]
+        grades = (partial(grader.grade, scenes.tray(size, day), TRAY) for size in _SIZES)
+        yield [f"`grade`, day {day}", *map(_median, grades)]
     yield ["`detect`", *(_median(partial(detector.detect, scenes.tree(size))) for size in _SIZES)]
 
 
