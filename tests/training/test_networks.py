@@ -9,7 +9,8 @@ from rowsight.inference.halving import halve
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight_training.onnx_weights import to_graph
 from rowsight_training.segmenter.networks import segnet
-from rowsight_training.segmenter.train import NETWORKS, start_from
+from rowsight_training.segmenter.starting import start_from
+from rowsight_training.segmenter.train import NETWORKS
 from tensorrt_rules import objections
 
 

@@ -18,7 +18,7 @@ from rowsight.inference.settings import InferenceSettings
 from rowsight.weeding.segmenter import network_input
 from rowsight_training import loop
 from rowsight_training.segmenter.networks.default import IndexNetwork
-from rowsight_training.segmenter.train import start_from
+from rowsight_training.segmenter.starting import start_from
 
 
 def train(frames, out, *options):

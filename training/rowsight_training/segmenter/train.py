@@ -22,7 +22,6 @@ from rowsight.weeding.segmenter import NetworkSegmenter
 from rowsight.workflows.evaluate.weeding import confusions
 from rowsight_training.frame_sets import FrameSets
 from rowsight_training.loop import LossOf, Run, checkpoint_of, fit
-from rowsight_training.onnx_weights import load_folded, weights_of
 from rowsight_training.provenance import provenance
 from rowsight_training.segmenter.export import export
 from rowsight_training.segmenter.networks.base import SegmenterNetwork
@@ -31,6 +30,7 @@ from rowsight_training.segmenter.networks.default import IndexNetwork
 from rowsight_training.segmenter.networks.segnet import SegNet
 from rowsight_training.segmenter.networks.unet import UNet, UNetResNet50
 from rowsight_training.segmenter.samples import AUGMENTATIONS, Augmentation, PatchSampler
+from rowsight_training.segmenter.starting import start_from
 
 NETWORKS: dict[str, type[SegmenterNetwork]] = {
     "default": IndexNetwork,
@@ -184,22 +184,3 @@ def _scale(
     if not _THINNEST_LEAF_PX <= scale * (width_px := frames.leaf_width_px()) <= _WIDEST_LEAF_PX:
         scale = round(_USUAL_LEAF_PX / width_px, 3)
     return float(np.clip(scale, 0.05, 1))
-
-
-def start_from(
-    source: ModelFile[SegmenterMetadata], network: SegmenterNetwork, patches: torch.Tensor
-) -> None:
-    """Load a model file's weights. A band that it lacks starts with no influence."""
-    weights, own, known = weights_of(source.graph), network.state_dict(), source.metadata
-    if isinstance(network, IndexNetwork):
-        for name, axis in (("mean", 0), ("gain", 0), ("stem.0.weight", 1)):
-            by_band = dict(zip(known.bands, weights[name].unbind(axis), strict=True))
-            fresh = zip(network.bands, (own[name] * (axis == 0)).unbind(axis), strict=True)
-            weights[name] = torch.stack([by_band.get(band, new) for band, new in fresh], axis)
-        if known.plant_index.keys() == set(network.index_bands):
-            network.plant_index = known.plant_index
-    elif known.bands != network.bands:
-        raise RowsightError(f"{source.name}: a '{known.architecture}' cannot change its bands")
-    network.mean.copy_(weights["mean"])
-    network.fix_for_export()
-    load_folded(network, weights, patches)

@@ -105,7 +105,7 @@ def _balance(split: str, images: list[_Image], reader: Reader) -> Finding:
 def _leaks(images: Mapping[str, list[_Image]]) -> Iterator[Finding]:
     """Also finds copies that were resized, recompressed, mirrored or turned over."""
     parts = [(name, images[name]) for name in SPLITS if images.get(name)]
-    if len(parts) < 2:
+    if len(images) < 2:
         yield Finding("warn", "leaks", "one split, so no fair score", "put some images in test/")
         return
     leaks = [
