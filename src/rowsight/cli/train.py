@@ -132,7 +132,7 @@ def _add_segmenter(parser: ArgumentParser) -> None:
     add(
         "--patch-px",
         type=between(32, 1024, int),
-        help="the side of a training patch, after --scale; smaller is quicker (default 256)",
+        help="the side of a training patch, after --scale (default 256, or 128 with --from)",
     )
     add(
         "--caution",

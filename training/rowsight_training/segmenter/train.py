@@ -41,6 +41,7 @@ NETWORKS: dict[str, type[SegmenterNetwork]] = {
 }
 
 _BATCH_SIZE = 10
+_PATCH_PX, _FINE_TUNING_PATCH_PX = 256, 128  # in a few minutes, more steps beat more context
 _DEFAULT_SCALE = 0.5
 # As the network sees them: thinner leaves lose their detail, and wider ones their context.
 _THINNEST_LEAF_PX, _USUAL_LEAF_PX, _WIDEST_LEAF_PX = 2.5, 6, 10
@@ -63,7 +64,7 @@ class Recipe:
     bands: tuple[Band, ...] | None = None
     label_map: LabelMap | None = None
     scale: float | None = None
-    patch_px: int = 256
+    patch_px: int | None = None
     px_per_mm: float | None = None
     validation: float | None = None
     caution: float = 2
@@ -106,7 +107,8 @@ def trained(
     kind = _kind(recipe.network, source)
     scale = recipe.scale or _scale(source, recipe.px_per_mm, frames)
     shares = _shares(frames, recipe.synthetic_share)
-    side_px = recipe.patch_px + -recipe.patch_px % kind.input_multiple
+    side_px = recipe.patch_px or (_FINE_TUNING_PATCH_PX if source else _PATCH_PX)
+    side_px += -side_px % kind.input_multiple
     sampler = PatchSampler(shares, bands, scale, recipe.augment, side_px, kind.label_stride)
     rng = np.random.default_rng(recipe.seed)
     patches = torch.tensor(np.stack([sampler(n, rng)[0] for n in range(_STATISTICS_PATCHES)]))
