@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +13,12 @@ from rowsight.config_file import CaptureSettings
 from rowsight.inference.model_file import model_id
 from rowsight.messages import stamp_ns
 from rowsight.recordings.captures import CaptureFolder
+from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.images import read_image
 from rowsight.workflows.capture.keeper import Keeper, Pace
 from rowsight.workflows.capture.shots import Shot
+
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def shot(number, doubt=0.1, level=100, pose=None):
@@ -82,12 +87,15 @@ def test_nobodys_work_is_deleted(tmp_path):
     assert own.exists()
 
 
-def test_a_note_of_format_1_opens_and_a_newer_one_is_named(tmp_path):
+def test_the_notes_of_format_1_open_and_a_newer_one_is_named(tmp_path):
     kept(tmp_path, [shot(0)])
     [path] = tmp_path.glob("notes/*")
-    content = json.loads(path.read_text())
-    assert content["format_version"] == 1
-    path.write_text(json.dumps(content | {"format_version": 2}))
+    shutil.copy(RELEASED / "capture-note-1.json", path)
+    [note] = CaptureFolder(tmp_path).notes().values()
+    assert (note.pose, note.thumbnail) == ((0.6, 0.01, -0.009), bytes(range(256)) * 9)
+    shutil.copy(RELEASED / "dataset-1.json", tmp_path / "dataset.json")
+    assert DatasetNote.of(tmp_path).model_labelled == {"a"}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
     with pytest.raises(RowsightError, match="format_version"):
         CaptureFolder(tmp_path).notes()
 

@@ -9,6 +9,7 @@ from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
 
 from orchard_helpers import DEPTH, INFO, RGB
+from ros.swapping import set_model
 from rowsight import messages
 from rowsight.orchard.config import OrchardConfig
 from rowsight.simulation.orchard.drive import RowDrive, SimulatedCamera
@@ -59,6 +60,8 @@ def it_counts_and_outlives_a_bad_frame(config, probe, stack):
     for role in ("depth", "rgb"):
         camera.publish(role, replace(message, data=message.data[:100]))
     until(lambda: "the buffer has 100 bytes" in reported())
+    assert "one for detection is needed" in set_model(probe, "orchard", "carrot", until)
+    assert set_model(probe, "orchard", "apple", until) == ""
     reset = probe.create_client(Trigger, "/orchard/reset")
     until(reset.service_is_ready)
     until((answer := reset.call_async(Trigger.Request())).done)

@@ -12,11 +12,10 @@ import pytest
 
 pytest.importorskip("rowsight_msgs", reason="run with scripts/ros/run.sh, after make setup")
 
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
 from helpers import rowsight, summary
+from ros.swapping import set_model
 from rowsight import shipped
 from rowsight.inference.model_file import KnownAnswer, ModelFile, SegmenterMetadata, model_id
 from rowsight.recordings.captures import CaptureFolder
@@ -36,16 +35,6 @@ def swap(graph, *arguments):
     with graph.beside(command, stderr=subprocess.PIPE, text=True) as process:
         graph.wait_for(lambda: process.poll() is not None)
         return process.stderr.read() if process.returncode else ""
-
-
-def set_model(graph, model):
-    """Returns why the node refuses it."""
-    client = graph.probe.create_client(SetParameters, "/weeding/set_parameters")
-    assert client.wait_for_service(30)
-    parameter = Parameter("model", value=str(model)).to_parameter_msg()
-    answer = client.call_async(SetParameters.Request(parameters=[parameter]))
-    graph.wait_for(answer.done)
-    return answer.result().results[0].reason
 
 
 def correct_as_a_person_would(robot):
@@ -87,7 +76,7 @@ def test_a_node_captures_and_keeps_its_model_unless_a_sound_one_comes_while_disa
         model = ModelFile.load("sugar-beet", SegmenterMetadata)
         vars(model.metadata).update({"starter": False} | changes)
         model.save(path := tmp_path / f"{name}.onnx")
-        return set_model(graph, path)
+        return set_model(graph.probe, "weeding", path, graph.wait_for)
 
     graph.start(capture=None, output={"events_folder": "events"})
     graph.advertise()
@@ -103,7 +92,9 @@ def test_a_node_captures_and_keeps_its_model_unless_a_sound_one_comes_while_disa
     assert "known answer" in offer("damaged", known_answer=nonsense)
     assert "is for crop 'maize'" in offer("maize", crop="maize")
     assert "too coarse" in offer("macro", px_per_mm=50)
-    assert "keeping sugar-beet@" in set_model(graph, "nowhere.onnx")
+    assert "keeping sugar-beet@" in set_model(
+        graph.probe, "weeding", "nowhere.onnx", graph.wait_for
+    )
     assert graph.arm()
     assert "disarm it first" in offer("sound")
     assert graph.status()[1]["model"] == "sugar-beet"

@@ -18,7 +18,7 @@ from rowsight_ros.isolation import isolate, transport
 
 
 def test_the_node_counts_as_the_simulator_does_and_outlives_a_bad_frame(tmp_path):
-    config = orchard_config_file(tmp_path)
+    config = orchard_config_file(tmp_path, capture={"frames": 3})
     isolate("camera")
     with standalone("probe") as probe, ExitStack() as stack:
         command = [sys.executable, "-m", "rowsight_ros.orchard_node", "--activate", "--ros-args"]
@@ -27,3 +27,4 @@ def test_the_node_counts_as_the_simulator_does_and_outlives_a_bad_frame(tmp_path
         stack.callback(node.terminate)
         orchard_checks.it_counts_and_outlives_a_bad_frame(config, probe, stack)
     assert node.returncode == 0
+    assert len(list(tmp_path.glob("captures/orchard/rgb/*"))) == 3

@@ -15,6 +15,7 @@ from plc import Plc, until
 pytest.importorskip("rowsight_msgs", reason="run with scripts/ros/run.sh, after make setup")
 
 
+from ros.swapping import set_model
 from ros.tray_checks import (
     PLACES,
     Transplanter,
@@ -108,9 +109,14 @@ def test_200_trays_with_repeats_lost_acknowledgements_and_restarts(machine):
         assert bool(names) == (tray_id in (ids[60], ids[130]))
 
 
-def test_refusal_refill_and_replay(machine, tmp_path):
+def test_refusal_refill_replay_capture_and_swap(machine, tmp_path):
     machine.start()
     it_refuses_refills_and_replays(machine, tmp_path)
+    assert list(tmp_path.glob("captures/trays/rgb/*"))
+    machine.arm()
+    assert "disarm it first" in set_model(machine.probe, "trays", "green", until)
+    until(lambda: machine.plc.ask("disarm").outcome == "done")
+    assert set_model(machine.probe, "trays", "green", until) == ""
 
 
 def test_simulated_time_never_reaches_the_plc(machine):

@@ -30,7 +30,7 @@ CAMERA, TRIGGER = "/camera/image_raw", "/trays/trigger"
 
 def write_config(folder):
     modbus = {"port": free_port(), "dry_run_port": free_port()}
-    return tray_config_file(folder, hands=HANDS, modbus=modbus, camera={"settle_ms": 0})
+    return tray_config_file(folder, hands=HANDS, modbus=modbus, camera={"settle_ms": 0}, capture={})
 
 
 class Transplanter:

@@ -75,6 +75,14 @@ def test_a_model_file_loads_back_into_torch_unchanged(scene, training):
     assert np.abs(answer.astype(int) - expected).mean() < 0.2
 
 
+def test_frames_in_another_light_get_their_own_normalisation(scene):
+    network = IndexNetwork(BANDS, pretrained=False)
+    bright = torch.tensor(network_input([*scene[0].transpose(2, 0, 1), scene[1]], 0.2, 16)) + 100
+    network.mean[:] = 150
+    start_from(ModelFile.load("sugar-beet", SegmenterMetadata), network, bright)
+    assert network.mean.flatten().tolist() == [150] * 4
+
+
 def test_labels_without_weeds_stop_the_run_before_it_starts(frames, tmp_path, capsys):
     assert train(frames, tmp_path / "a.onnx", "--label-map", "0=soil,other=crop") == 1
     assert "no weed" in capsys.readouterr().err

@@ -10,6 +10,7 @@ from rowsight.files import write_json
 from rowsight.settings import read_json, validate
 
 NAME, FORMAT_VERSION = "dataset.json", 1
+_SPLITS = ("train", "test")
 
 
 class DatasetNote(BaseModel):
@@ -26,18 +27,15 @@ class DatasetNote(BaseModel):
     @classmethod
     def of(cls, folder: Path) -> "DatasetNote":
         """Empty for a folder of any other origin. A split has the note of its data set."""
-        for path in (folder / NAME, *[folder.resolve().parent / NAME] * (folder.name in _SPLITS)):
-            content = read_json(path) if path.is_file() else None
-            if isinstance(content, dict) and "format_version" in content:
-                return validate(cls, content, path)
-        return cls()
+        is_split = folder.resolve().name in _SPLITS and not (folder / NAME).exists()
+        path = (folder.resolve().parent if is_split else folder) / NAME
+        content = read_json(path) if path.is_file() else None
+        is_own = isinstance(content, dict) and "format_version" in content  # COCO's may be so named
+        return validate(cls, content, path) if is_own else cls()
 
     def write(self, folder: Path) -> None:
         content = self.model_dump(mode="json", exclude_defaults=True)
         write_json(folder / NAME, {"format_version": FORMAT_VERSION} | content)
-
-
-_SPLITS = ("train", "test")
 
 
 def refuse_prelabels(folder: Path) -> None:
