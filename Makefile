@@ -51,6 +51,7 @@ benchmark: .venv-peers/.installed
 	@echo "Installing Rowsight into .venv"
 	@$(PYTHON) -m venv $(VENV_OPTIONS) .venv
 	@$(PIP) -e '.[$(EXTRAS)]'
+	@.venv/bin/python -m compileall -q src training
 	@touch $@
 
 .venv/.ros: .venv/.runtime scripts/ros/install.sh $(wildcard scripts/ros/*.txt)

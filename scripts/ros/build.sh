@@ -19,3 +19,4 @@ cd ros2_ws
 PATH=$venv/bin:$PATH python -m colcon build --base-paths "${sources[@]}" \
   --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" >"$venv/colcon.log" 2>&1 ||
   { cat "$venv/colcon.log" >&2; exit 1; }
+"$venv/bin/python" -m compileall -q install

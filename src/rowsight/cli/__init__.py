@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from importlib.metadata import version
 
 from rowsight.errors import RowsightError
 
@@ -20,7 +19,7 @@ COMMANDS = (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("rowsight", description="Perception for farm robots.")
-    parser.add_argument("--version", action="version", version=version("rowsight"))
+    parser.add_argument("--version", action="version", version=_version(arguments))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"rowsight.cli.{name.replace('-', '_')}")
@@ -29,6 +28,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     args = parser.parse_args(arguments)
     return reporting_errors(lambda: args.run(args))
+
+
+def _version(arguments: Sequence[str] | None) -> str:
+    """Looking it up takes as long as the rest of `--help`."""
+    if not any(word.startswith("--v") for word in (arguments or sys.argv[1:])[:1]):
+        return ""
+    return import_module("importlib.metadata").version("rowsight")
 
 
 def reporting_errors(command: Callable[[], None]) -> int:

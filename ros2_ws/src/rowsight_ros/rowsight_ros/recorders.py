@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rowsight.motion import Now
-from rowsight.reports.gis import GisMaps, mend_maps
 from rowsight.weeding import event_log
 from rowsight.weeding.controller import Step
 from rowsight.weeding.events import Event
@@ -31,6 +30,8 @@ def record_events(folder: Path) -> Recorder[tuple[Event, Now]]:
 
 def record_maps(folder: Path, node_name: str, cell_mm: float) -> Recorder[Step]:
     """Each run gets a folder of its own, under the node's."""
+    from rowsight.reports.gis import GisMaps, mend_maps  # a node without GNSS starts sooner
+
     runs = folder / node_name.strip("/")
     run = runs / time.strftime("%Y-%m-%dT%H%M%SZ", time.gmtime())
     while run.exists():  # a clock without a battery repeats itself
