@@ -22,7 +22,7 @@ _DRIVES = (
     (scenes.USUAL, 31, 18, True),
     ((2592, 1932), 5, 18, False),
 )
-_SECONDS, _STARTS = 20, 5
+_SECONDS, _STARTS = 15, 5
 
 
 def table(scratch: Path) -> Iterator[list[str]]:
@@ -43,7 +43,7 @@ def table(scratch: Path) -> Iterator[list[str]]:
                 demo.drive(config_path, _SECONDS, listener, rate_hz=rate_hz)
             latency = listener.latencies.summary() or {}
             name = (
-                f"{size[0]}x{size[1]} at {rate_hz} Hz, {nozzles} nozzles" + ", capturing" * captures
+                f"{size[0]}x{size[1]} at {rate_hz} Hz, boom of {nozzles}" + ", capturing" * captures
             )
             mapped = f"{listener.status['mapped']} of {_SECONDS * rate_hz}"
             yield [name, ready, mapped, *(f"{latency[key]:.1f} ms" for key in ("median", "p99"))]

@@ -23,13 +23,13 @@ from rowsight.workflows.jobs import inputs_of, load_config
 
 _USUAL = "a usual field"
 _WEEDERS = (
-    *((scenes.VGA, _USUAL, 18, frames) for frames in (1000, 10_000)),
-    (scenes.USUAL, _USUAL, 18, 1000),
-    (scenes.LARGE, _USUAL, 18, 100),
-    *((scenes.USUAL, cover, 18, 500) for cover in scenes.COVERS if cover != _USUAL),
-    *((scenes.USUAL, "a weed carpet", nozzles, 500) for nozzles in (1, 48)),
+    *((scenes.VGA, "bare soil", 18, frames) for frames in (1000, 10_000)),
+    (scenes.USUAL, _USUAL, 18, 500),
+    (scenes.LARGE, _USUAL, 18, 80),
+    (scenes.USUAL, "full canopy", 18, 300),
+    *((scenes.USUAL, "a weed carpet", nozzles, 300) for nozzles in (1, 48)),
 )
-_MOST_BARE_FRAMES = 500
+_MOST_BARE_FRAMES = 300
 
 
 def table(scratch: Path) -> Iterator[list[str]]:
@@ -42,7 +42,7 @@ def table(scratch: Path) -> Iterator[list[str]]:
                 pipeline_times(config, config.load_segmenter(), robot), _MOST_BARE_FRAMES
             )
         )
-        name = f"{size[0]}x{size[1]}, {cover}, {nozzles} nozzles"
+        name = f"{size[0]}x{size[1]}, {cover}, boom of {nozzles}"
         one = scenes.robot(path, cover, 1).read(inputs := inputs_of(config))
         yield _row(
             scratch, name, path, frames, one, robot.read(inputs), 1000 * len(times) / sum(times)

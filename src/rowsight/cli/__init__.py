@@ -27,6 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(arguments)
+    import_module("rowsight.memory").keep_freed_memory()
     return reporting_errors(lambda: args.run(args))
 
 

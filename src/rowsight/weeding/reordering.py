@@ -37,8 +37,11 @@ def in_due_order(
         else:
             pose_ns = item.stamp_ns if isinstance(item, Pose) else pose_ns
             poses.append((arrival_ns, pose_ns, item))
-        while len(frames) > _MAX_WAITING_FRAMES or any(
-            queue and arrival_ns - queue[0][0] > wait_ns for queue in (poses, frames)
+        # With one of each at hand, no later arrival can change which comes first.
+        while (
+            (poses and frames)
+            or len(frames) > _MAX_WAITING_FRAMES
+            or any(queue and arrival_ns - queue[0][0] > wait_ns for queue in (poses, frames))
         ):
             yield take()
     while poses or frames:
