@@ -166,12 +166,8 @@ def test_a_segmenter_mixes_them_in_and_inherits_their_terms(real, spade, tmp_pat
     assert synthesize(real, spade, tmp_path / "made") == 0
     options = ["--also", tmp_path / "made", "--from", "sugar-beet", "--augment", "none"]
     out = tmp_path / "mixed.onnx"
-    assert (
-        rowsight(
-            "train", "segmenter", real, "--out", out, "--steps", 1, "--validation", 0.15, *options
-        )
-        == 0
-    )
+    budget = "--steps", 1, "--validation", 0.15
+    assert rowsight("train", "segmenter", real, "--out", out, *budget, *options) == 0
     learnt = Segmenter.load(out).metadata.training_data
     assert "7 synthetic frames" in learnt.description
     assert "CC0" in learnt.licence

@@ -35,7 +35,7 @@ def test_a_config_saved_on_windows_is_the_same(tmp_path, encoding):
         ("open_lag_ms: 25", "close_lag_ms: 25", "duplicate key"),
         ("212.5, 187.5,", "212,5, 187,5,", "nozzles_y_mm.*decimal"),
         ("format_version: 1", "format_version: 2", "format_version"),
-        ("crop: sugar-beet", "", "is empty"),
+        ("crop: sugar-beet", "", "crop: Field required"),
         ("  x_mm: -100", "\tx_mm: -100", "not valid YAML"),
         (DEMO, "", "is empty"),
     ],
