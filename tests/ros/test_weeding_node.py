@@ -231,16 +231,8 @@ def test_the_layouts_show_only_what_the_node_publishes(graph):
 
 
 def test_the_ros_demo_opens_no_socket_and_ends_with_a_summary_and_a_report(graph, tmp_path):
-    demo = [
-        sys.executable,
-        "-m",
-        "rowsight_ros.demo",
-        "--seconds",
-        "4",
-        "--bridge",
-        "--out",
-        tmp_path,
-    ]
+    demo = [sys.executable, "-m", "rowsight_ros.demo", "--seconds", "4", "--rate-hz", "12"]
+    demo += ["--bridge", "--out", tmp_path]
     with psutil.Popen(demo, stdout=subprocess.PIPE) as running:
         graph.wait_for(lambda: len(running.children()) == 3)
         assert not any(p.net_connections("inet") for p in [running, *running.children()])

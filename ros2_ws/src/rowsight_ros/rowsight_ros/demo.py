@@ -39,19 +39,19 @@ _START_UP_S = 60
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=between(2, 3600), default=15)
+    parser.add_argument(
+        "--rate-hz", type=between(1, 100), default=Drive.rate_hz, help="lower it on a slow computer"
+    )
     parser.add_argument("--out", type=Path, default=Path("out/demo"))
     parser.add_argument("--bridge", action="store_true", help="add the valve bridge, as a dry run")
     args = parser.parse_args()
     isolate()
     with ros(), tempfile.TemporaryDirectory() as scratch:
-        return reporting_errors(
-            lambda: print(
-                run_summary(_demo(Path(scratch), args.seconds, args.out, args.bridge), args.out)
-            )
-        )
+        return reporting_errors(lambda: print(run_summary(_demo(Path(scratch), args), args.out)))
 
 
-def _demo(scratch: Path, seconds: float, out: Path, bridge: bool) -> dict[str, Any]:
+def _demo(scratch: Path, args: argparse.Namespace) -> dict[str, Any]:
+    seconds, rate_hz, bridge = args.seconds, args.rate_hz, args.bridge
     path = scratch / "demo.yaml"
     settings = read_yaml(shipped.CONFIGS / "demo.yaml") | {"output": {"events_folder": "."}}
     if bridge:
@@ -60,13 +60,13 @@ def _demo(scratch: Path, seconds: float, out: Path, bridge: bool) -> dict[str, A
     print("Starting the weeding node and the simulated robot, on shared memory only")
     config, listener = WeedingConfig.load(path), Listener(NAMESPACE)
     with executing(listener):
-        start_ns, memory_mb = drive(path, seconds, listener, bridge=bridge)
+        start_ns, memory_mb = drive(path, seconds, listener, bridge=bridge, rate_hz=rate_hz)
 
-    driven = Drive(seconds=seconds, start_ns=start_ns)
+    driven = Drive(seconds, rate_hz=rate_hz, start_ns=start_ns)
     truth, controller = Truth(config, SimulatedRobot(config, driven)), Controller(config)
     status, sent = listener.status, len(driven.frame_stamps)
     skipped = {k.removeprefix("skipped_"): int(n) for k, n in status.items() if "skipped_" in k}
-    with record_run(out, config, controller) as record:
+    with record_run(args.out, config, controller) as record:
         record.on_step, record.samples = truth.follow, listener.samples
         log, end_ns = next(scratch.glob("events-*")), driven.frame_stamps.stop
         facts = replay_events(log, config, controller, record, end_ns) | {
