@@ -18,8 +18,8 @@ from rowsight_ros.listener import Listener
 _NODES = {"weeding": "demo", "tray": "transplanter", "orchard": "orchard"}
 _DRIVES = (
     (scenes.VGA, 31, 18, False),
-    *((scenes.USUAL, 31, nozzles, False) for nozzles in (1, 18, 48)),
-    (scenes.USUAL, 31, 18, True),
+    *((scenes.USUAL, 15, nozzles, False) for nozzles in (1, 48, 18)),
+    (scenes.USUAL, 15, 18, True),
     ((2592, 1932), 5, 18, False),
 )
 _SECONDS, _STARTS = 15, 5

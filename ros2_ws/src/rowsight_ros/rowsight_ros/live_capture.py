@@ -8,6 +8,8 @@ from rowsight.workflows.capture.shots import Shot
 from rowsight_ros.perception_node import PerceptionNode
 from rowsight_ros.workers import NewestOnly
 
+_BUSY_RATE_HZ = 0.1
+
 
 class LiveCapture:
     """Does nothing unless the config has a `capture` section. After a `fault`, it stops."""
@@ -17,7 +19,8 @@ class LiveCapture:
         self._settings: CaptureSettings | None = node.config.capture
         self._keeper: Keeper | None = None
         if self._settings:
-            self._pace = Pace(self._settings.rate_hz)
+            self._pace, self._slow_pace = Pace(self._settings.rate_hz), Pace(_BUSY_RATE_HZ)
+            self._overtaken = 0
             self._worker: NewestOnly[tuple[Callable[[], Shot], str]] = NewestOnly(self._keep)
             node.running.callback(self._worker.stop)
 
@@ -26,8 +29,12 @@ class LiveCapture:
         """For the diagnostics."""
         return {"captured": len(self._keeper.kept)} if self._keeper else {}
 
-    def offer(self, stamp_ns: int, shot: Callable[[], Shot]) -> None:
-        if self._settings and not self.fault and self._pace.admits(stamp_ns):
+    def offer(self, stamp_ns: int, shot: Callable[[], Shot], overtaken: int = 0) -> None:
+        """While the pipeline's count of `overtaken` frames rises, it needs the processor itself."""
+        if not self._settings or self.fault or not self._pace.admits(stamp_ns):
+            return
+        is_behind, self._overtaken = overtaken > self._overtaken, overtaken
+        if self._slow_pace.admits(stamp_ns) or not is_behind:
             self._worker.offer((shot, self._node.model_id))
 
     def _keep(self, offered: tuple[Callable[[], Shot], str]) -> None:

@@ -91,7 +91,8 @@ class LiveOrchard:
                 text = f"the time jumped back or the image's size changed; the count was {before}"
                 self._node.get_logger().warning(text)
             self._publish(sighting, step, frame.rgb.header.frame_id)
-            self._capture.offer(sighting.observation.stamp_ns, partial(shots.of_orchard, sighting))
+            shot = partial(shots.of_orchard, sighting)
+            self._capture.offer(sighting.observation.stamp_ns, shot, self._worker.overtaken)
         except Exception as error:  # the worker must live on, and the operator be told
             self._bad_frames += 1
             self._fault = f"{self._topic}: {described(error)}"

@@ -180,7 +180,8 @@ class LiveWeeding:
                     return
                 self.step(sighting.observation)
                 pose = self._controller.poses.at(pair.stamp_ns)
-            self._capture.offer(pair.stamp_ns, partial(shots.of_weeding, sighting, pose))
+            shot = partial(shots.of_weeding, sighting, pose)
+            self._capture.offer(pair.stamp_ns, shot, self._worker.overtaken)
             self._publish_views(sighting, pair.rgb.header.frame_id)
         except FrameError as error:
             self._unusable[error.cause] += 1
