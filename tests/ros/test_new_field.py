@@ -81,10 +81,10 @@ def test_a_node_captures_and_keeps_its_model_unless_a_sound_one_comes_while_disa
     graph.start(capture=None, output={"events_folder": "events"})
     graph.advertise()
     graph.drive(robot := copy.copy(robot), 3)
-    assert graph.status()[1]["captured"] >= 1
+    assert graph.status()[1]["captured"] >= 2
     notes = CaptureFolder(tmp_path / "captures/weeding").notes()
     assert {note.model_id for note in notes.values()} == {model_id("sugar-beet")}
-    assert all(note.px_per_mm for note in notes.values())
+    assert any(note.pose for note in notes.values())
     assert len(list(tmp_path.glob("captures/weeding/nir/*"))) == len(notes)
 
     known = ModelFile.load("sugar-beet", SegmenterMetadata).metadata.known_answer

@@ -1,5 +1,6 @@
 """What the three nodes with a model share: loading it, and swapping it for another."""
 
+from abc import abstractmethod
 from typing import Any, Generic, Protocol, TypeVar
 
 from rcl_interfaces.msg import SetParametersResult
@@ -32,12 +33,12 @@ class PerceptionNode(MachineNode[Config], Generic[Config, Perception, Live]):
         self.declare_parameter("model", "")
         self.add_on_set_parameters_callback(self._on_parameters)
 
+    @abstractmethod
     def prepare(self, config: Config) -> Perception:
         """Load the config's model, check it, and warm it up."""
-        raise NotImplementedError
 
-    def go_live(self, perception: Perception) -> Live:
-        raise NotImplementedError
+    @abstractmethod
+    def go_live(self, perception: Perception) -> Live: ...
 
     def load(self) -> None:
         self._adopt(self.read_config(self.get_parameter("model").value))
