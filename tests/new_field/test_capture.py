@@ -90,6 +90,7 @@ def test_nobodys_work_is_deleted(tmp_path):
 def test_the_notes_of_format_1_open_and_a_newer_one_is_named(tmp_path):
     kept(tmp_path, [shot(0)])
     [path] = tmp_path.glob("notes/*")
+    assert json.loads(path.read_text())["format_version"] == 1
     shutil.copy(RELEASED / "capture-note-1.json", path)
     [note] = CaptureFolder(tmp_path).notes().values()
     assert (note.pose, note.thumbnail) == ((0.6, 0.01, -0.009), bytes(range(256)) * 9)

@@ -71,9 +71,8 @@ def answers(
         found = detector.detect(image.read(), min_score=LEAST_SCORE)
         found = replace(found, class_ids=as_labelled[found.class_ids])
         class_ids = np.array([classes.index(name) for name in image.classes], int)
-        return Detections(image.xyxy, np.ones(len(class_ids)), class_ids), found[
-            found.class_ids >= 0
-        ]
+        truth = Detections(image.xyxy, np.ones(len(class_ids)), class_ids)
+        return truth, found[found.class_ids >= 0]
 
     return parallel.each(answer, images, "scoring")
 
