@@ -94,10 +94,11 @@ print(json.dumps(seen | {"heavy": [name for name in ("torch", "rclpy") if name i
 
 def test_telemetry_is_off_before_either_runtime_is_imported(tmp_path):
     environment = {k: v for k, v in os.environ.items() if "TELEMETRY" not in k and k != "CI"}
-    environment["HOME"] = str(tmp_path)
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / ".cache")}
     output = subprocess.check_output([sys.executable, "-c", WATCHED], env=environment)
     assert json.loads(output) == {"onnxruntime": "1", "openvino": "1", "sockets": [], "heavy": []}
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    written = {path.parent for path in tmp_path.rglob("*") if path.is_file()}
+    assert written <= {tmp_path / ".cache/rowsight/openvino"}  # no runtime keeps an id of its own
 
 
 def test_a_compiled_network_is_kept_and_a_damaged_one_replaced(tmp_path, monkeypatch):
