@@ -25,7 +25,11 @@ from rowsight_ros.live_weeding import OUTPUTS
 from rowsight_ros.topics import message_class
 
 # Patient enough for a busy test machine.
-PATIENT = {"camera": {"timeout_ms": 1000}, "odometry": {"timeout_ms": 500}}
+PATIENT = {
+    "camera": {"timeout_ms": 1000},
+    "odometry": {"timeout_ms": 500},
+    "boom": {"command_lifetime_ms": 500},
+}
 
 
 class Graph:
@@ -59,8 +63,9 @@ class Graph:
         self.config_path = config_file(self.folder, **PATIENT | changes)
         self.inputs = Intake(WeedingConfig.load(self.config_path), use_nir=True).inputs
 
-    def spawn(self, node, *arguments):
-        command = [sys.executable, "-m", f"rowsight_ros.{node}_node", *arguments, "--ros-args"]
+    def spawn(self, node, *arguments, source=None):
+        program = ["-c", source] if source else ["-m", f"rowsight_ros.{node}_node"]
+        command = [sys.executable, *program, *arguments, "--ros-args"]
         command += ["-p", f"config:={self.config_path}"]
         self.processes[node] = (subprocess.Popen if node == "weeding" else self.beside)(command)
         return self.processes[node]

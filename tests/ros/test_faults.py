@@ -87,10 +87,7 @@ segmenter.smooth = lambda x: time.sleep(99) if os.path.exists("{tmp_path}/hang")
 sys.exit(main())
 """
     with make_rig() as rig:
-        options = ["--activate", "--ros-args", "-p", f"config:={graph.config_path}"]
-        graph.processes["weeding"] = subprocess.Popen(
-            [sys.executable, "-c", node_that_hangs, *options]
-        )
+        graph.spawn("weeding", "--activate", source=node_that_hangs)
         assert rig.start("valve").closing_ms((tmp_path / "hang").touch) <= TIMEOUT_MS
         assert "no fresh frame" in graph.status()[0]
 

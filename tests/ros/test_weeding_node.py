@@ -48,6 +48,27 @@ def test_logged_events_with_dropped_frames_replay_to_identical_commands(graph, r
     assert (live[-1].state, live[-1].pulses) == ("disarmed", ())
 
 
+def test_commands_go_on_while_a_burst_of_images_is_taken(graph, robot):
+    node_that_takes_images_slowly = """
+import sys, time
+from rowsight.weeding.intake import Intake
+from rowsight_ros.weeding_node import main
+receive = Intake.receive
+def slowly(intake, role, *rest):
+    time.sleep(0.15 * (role in ("rgb", "nir")))
+    return receive(intake, role, *rest)
+Intake.receive = slowly
+sys.exit(main())
+"""
+    graph.configure()
+    graph.spawn("weeding", "--activate", source=node_that_takes_images_slowly)
+    graph.advertise()
+    graph.drive(robot, 0.1, lambda role, message: "info" not in role and message, burst=3)
+    graph.wait_for(lambda: graph.status()[1]["frames"] == 3)
+    stamps = [messages.stamp_ns(command) for command in graph.heard["commands"]]
+    assert np.diff(stamps).max() < 400 * MS
+
+
 def test_the_node_publishes_its_views_and_starts_disarmed(graph, robot):
     graph.start("-r", "/odom:=/wheels")
     graph.advertise(topics={"odometry": "/wheels"})
