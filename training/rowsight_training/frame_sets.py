@@ -7,8 +7,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
+from rowsight import parallel
 from rowsight.camera.bands import Band
 from rowsight.classes import CROP, WEED
 from rowsight.errors import RowsightError
@@ -16,7 +16,9 @@ from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap, read_labels
 from rowsight.recordings.splits import find_splits, for_training, without_leaks
 
+_PLANTS = {CROP: "crop", WEED: "weed"}
 _MEASURED_FRAMES, _UNSEEN_LEAF_PX = 24, 12.0
+_VALIDATION, _LEAST_VALIDATION_FRAMES = 0.15, 5
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 log = logging.getLogger(__name__)
@@ -34,12 +36,17 @@ class FrameSets:
         cls,
         folder: Path,
         label_map: LabelMap | None,
-        validation_share: float,
+        validation_share: float | None,
         also: Sequence[Path] = (),
     ) -> "FrameSets":
-        """Only the real frames of `folder` validate. Those of `also` have Rowsight's own ids."""
+        """Only the real frames of `folder` validate. Those of `also` have Rowsight's own ids.
+
+        With no share given, a few frames all train, as their score would mean little.
+        """
         splits = find_splits(folder, label_map)
         own = splits.get("train") or splits.get("all", [])
+        if validation_share is None:
+            validation_share = _VALIDATION * (len(own) * _VALIDATION >= _LEAST_VALIDATION_FRAMES)
         real, validation = [frame for frame in own if not frame.origin], splits.get("val", [])
         if real or not own:
             real, validation = for_training(folder, splits | {"train": real}, validation_share)
@@ -83,21 +90,21 @@ class FrameSets:
         for frame in frames[:: len(frames) // _MEASURED_FRAMES + 1]:
             assert frame.labels
             labels = read_labels(frame.labels, frame.layout.label_map, frame.rgb)
-            for column, kind in enumerate((CROP, WEED)):
+            for column, kind in enumerate(_PLANTS):
                 areas[column] += (area := cv2.countNonZero(mask := (labels == kind).view("u1")))
                 outlines[column] += area - cv2.countNonZero(cv2.erode(mask, _CROSS))
         return min((2 * areas / outlines.clip(min=1))[areas > 0], default=_UNSEEN_LEAF_PX)
 
     def check(self, bands: Sequence[Band]) -> None:
         """Read everything once, so that a bad file stops the run now and not in an hour."""
-        missing, training = {CROP: "crop", WEED: "weed"}, self.training
-        frames = tqdm([*training, *self.validation], "checking", leave=False, disable=None)
-        for index, frame in enumerate(frames):
+
+        def classes_in(frame: FrameFiles) -> set[str]:
             labels = frame.read_labels(frame.read(bands)[0])
-            if index < len(training):
-                missing = {kind: name for kind, name in missing.items() if kind not in labels}
-        if missing:
-            names = " or ".join(missing.values())
+            return {name for kind, name in _PLANTS.items() if kind in labels}
+
+        found = list(parallel.each(classes_in, [*self.training, *self.validation], "checking"))
+        if missing := set(_PLANTS.values()).difference(*found[: len(self.training)]):
+            names = " or ".join(sorted(missing))
             raise RowsightError(
                 f"{self.folder}: the labels have no {names}; is --label-map needed?"
             )

@@ -17,9 +17,17 @@ COMMANDS = (
 )
 
 
+class _Version(argparse.Action):
+    """Looking it up takes as long as the rest of `--help`, so it waits until it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(import_module("importlib.metadata").version("rowsight"))
+        parser.exit()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("rowsight", description="Perception for farm robots.")
-    parser.add_argument("--version", action="version", version=_version(arguments))
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"rowsight.cli.{name.replace('-', '_')}")
@@ -29,13 +37,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = parser.parse_args(arguments)
     import_module("rowsight.memory").keep_freed_memory()
     return reporting_errors(lambda: args.run(args))
-
-
-def _version(arguments: Sequence[str] | None) -> str:
-    """Looking it up takes as long as the rest of `--help`."""
-    if not any(word.startswith("--v") for word in (arguments or sys.argv[1:])[:1]):
-        return ""
-    return import_module("importlib.metadata").version("rowsight")
 
 
 def reporting_errors(command: Callable[[], None]) -> int:

@@ -30,10 +30,10 @@ def run(args: Namespace) -> None:
     from rowsight.workflows.jobs import job_of_model, task_of
 
     first, *others = args.models
-    if others and task_of(first) != "detection":
+    if (task := task_of(first)) != "detection" and others:
         raise RowsightError(f"{first}: only detectors have a mean; see `rowsight compare`")
     table: Callable[[Any], str]
-    if task_of(first) == "plant synthesis":
+    if task == "plant synthesis":
         measuring, table = loading.training("plants.evaluate"), measures_table
         runs = [measuring.evaluate(first, args.data, args.split, loading.label_map(args))]
     else:

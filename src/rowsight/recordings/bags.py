@@ -46,7 +46,7 @@ class Bag:
         for role, wanted in inputs.items():
             roles.setdefault(absolute_topic(wanted.topic), []).append(role)
         ros_1 = bool(self._files) and _SCANNERS[self._files[0].suffix] is salvage.scan_ros1
-        deserialize: Callable[[bytes, str], Any] = typestore().deserialize_cdr
+        deserialize: Callable[[memoryview, str], Any] = typestore().deserialize_cdr
         if ros_1:
             deserialize = get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
 
@@ -78,7 +78,8 @@ class Bag:
                     self.types[topic := absolute_topic(topic)] = type_name
                     for role in roles.get(topic, ()):
                         if type_name in inputs[role].types:
-                            yield Received(role, arrival_ns, deserialize(data, type_name))
+                            message = deserialize(memoryview(data), type_name)  # bytes are copied
+                            yield Received(role, arrival_ns, message)
                             count += 1
                 damaged = reader is None
             except Exception:  # damaged bytes raise errors of any kind in these libraries

@@ -10,7 +10,8 @@ from rowsight.files import write_json
 from rowsight.settings import read_json, validate
 
 NAME, FORMAT_VERSION = "dataset.json", 1
-_SPLITS = ("train", "test")
+TRAIN, TEST = "train", "test"
+"""The folders that `import-labels` writes beside the note."""
 
 
 class DatasetNote(BaseModel):
@@ -27,7 +28,7 @@ class DatasetNote(BaseModel):
     @classmethod
     def of(cls, folder: Path) -> "DatasetNote":
         """Empty for a folder of any other origin. A split has the note of its data set."""
-        is_split = folder.resolve().name in _SPLITS and not (folder / NAME).exists()
+        is_split = folder.resolve().name in (TRAIN, TEST) and not (folder / NAME).exists()
         path = (folder.resolve().parent if is_split else folder) / NAME
         content = read_json(path) if path.is_file() else None
         is_own = isinstance(content, dict) and "format_version" in content  # COCO's may be so named

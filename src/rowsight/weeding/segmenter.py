@@ -21,6 +21,7 @@ from rowsight.errors import RowsightError
 from rowsight.inference.model_file import ModelFile, SegmenterMetadata
 from rowsight.inference.session import Session
 from rowsight.inference.settings import InferenceSettings
+from rowsight.memory import keep_small_blocks
 from rowsight.settings import validate
 
 NO_MODEL = "vegetation"
@@ -63,7 +64,7 @@ class Segmenter(ABC):
         The settings are those of a config's `inference` section: runtime, precision and threads.
         """
         inference = validate(InferenceSettings, settings, Path(model))
-        _keep_frame_buffers()
+        keep_small_blocks()
         if model == NO_MODEL:
             return VegetationSegmenter()
         return NetworkSegmenter(ModelFile.load(model, SegmenterMetadata), inference)
@@ -154,14 +155,6 @@ class VegetationSegmenter(Segmenter):
         level = round(index_offset(weights)) + self.NOISE_LEVELS
         plants = cv2.threshold(index, level, 255, cv2.THRESH_BINARY)[1]
         return Segmentation(plants, np.full((1, 1), 255, np.uint8))
-
-
-def _keep_frame_buffers() -> None:
-    """Once it has freed a block this large, glibc reuses smaller ones instead of unmapping them.
-
-    Otherwise each frame's arrays are paged in anew, which can take longer than filling them.
-    """
-    np.empty(8_000_000, np.uint8)
 
 
 def network_input(planes: list[np.ndarray], scale: float, multiple: int) -> np.ndarray:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
-from tqdm import tqdm
 
+from rowsight import parallel
 from rowsight.errors import RowsightError
 from rowsight.inference.model_file import DetectorMetadata, ModelFile
 from rowsight.inference.settings import InferenceSettings
@@ -71,8 +71,8 @@ class TrainingSet:
             self.images += without_leaks(for_training(data, other.splits, 0)[0], held_out)
         if not any(image.classes for image in self.images):
             raise RowsightError(f"{recipe.data}: no boxes to train on")
-        for image in tqdm(self.images + self.validation, "checking", leave=False, disable=None):
-            image.read()
+        for _ in parallel.each(BoxedImage.read, self.images + self.validation, "checking"):
+            pass
         self.digests = tuple(image.digest() for image in self.images)
         named = " and ".join(data.resolve().name for data in (recipe.data, *recipe.also))
         credit = recipe.credit or f"{len(self.images)} images of {named}"

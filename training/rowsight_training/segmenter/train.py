@@ -16,7 +16,6 @@ from rowsight.inference.settings import InferenceSettings
 from rowsight.recordings.dataset_note import DatasetNote
 from rowsight.recordings.frame_folder import FrameFiles
 from rowsight.recordings.labels import LabelMap
-from rowsight.recordings.splits import find_splits
 from rowsight.weeding.scores import Confusion
 from rowsight.weeding.segmenter import NetworkSegmenter
 from rowsight.workflows.evaluate.weeding import confusions
@@ -46,7 +45,6 @@ _DEFAULT_SCALE = 0.5
 # As the network sees them: thinner leaves lose their detail, and wider ones their context.
 _THINNEST_LEAF_PX, _USUAL_LEAF_PX, _WIDEST_LEAF_PX = 2.5, 6, 10
 _STATISTICS_PATCHES = 48
-_VALIDATION, _LEAST_VALIDATION_FRAMES = 0.15, 5
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def train(recipe: Recipe) -> dict[str, Any] | None:
     """Train, write the model file and return its scores (None in all but the main process)."""
     recipe = replace(recipe, px_per_mm=recipe.px_per_mm or DatasetNote.of(recipe.data).px_per_mm)
     source = ModelFile.load(recipe.source, SegmenterMetadata) if recipe.source else None
-    frames = _frames(recipe)
+    frames = FrameSets.find(recipe.data, recipe.label_map, recipe.validation, recipe.also)
     bands = recipe.bands or frames.bands(source.metadata.bands if source else None)
     frames.check(bands)
     if not (model := trained(recipe, frames, bands, source)):
@@ -140,16 +138,6 @@ def trained(
         px_per_mm=recipe.px_per_mm,
         training_data=provenance(credit, licence, digests, source),
     )
-
-
-def _frames(recipe: Recipe) -> FrameSets:
-    """Of a few frames, each is worth more for training than for a score that means little."""
-    share = recipe.validation
-    if share is None:
-        splits = find_splits(recipe.data, recipe.label_map)
-        count = len(splits.get("train") or splits.get("all", []))
-        share = _VALIDATION * (count * _VALIDATION >= _LEAST_VALIDATION_FRAMES)
-    return FrameSets.find(recipe.data, recipe.label_map, share, recipe.also)
 
 
 def _kind(name: str | None, source: ModelFile[SegmenterMetadata] | None) -> type[SegmenterNetwork]:

@@ -104,9 +104,10 @@ def _balance(split: str, images: list[_Image], reader: Reader) -> Finding:
 
 def _leaks(images: Mapping[str, list[_Image]]) -> Iterator[Finding]:
     """Also finds copies that were resized, recompressed, mirrored or turned over."""
-    parts = [(name, images[name]) for name in SPLITS if images.get(name)]
-    if len(images) < 2:
-        yield Finding("warn", "leaks", "one split, so no fair score", "put some images in test/")
+    parts = [(name, images[name]) for name in ("all", *SPLITS) if images.get(name)]
+    if len(parts) < 2:
+        mend = "put some images in test/" if len(images) < 2 else "mend the files, and check again"
+        yield Finding("warn", "leaks", "one split, so no fair score", mend)
         return
     leaks = [
         Finding("FAIL", "leaks", f"{held.path} in {name} shows the same as {twin.path}", "drop one")

@@ -14,7 +14,7 @@ from rowsight.errors import RowsightError
 from rowsight.files import copy_file, new_folder
 from rowsight.recordings.boxes import yolo
 from rowsight.recordings.boxes.box_set import boxed
-from rowsight.recordings.dataset_note import DatasetNote
+from rowsight.recordings.dataset_note import TEST, TRAIN, DatasetNote
 from rowsight.recordings.drawings import cvat, labelme
 from rowsight.recordings.drawings.drawing import MARK, Drawing, tidy
 from rowsight.recordings.drawings.masks import painted
@@ -41,7 +41,7 @@ class _Labelled(NamedTuple):
     frame: FrameFiles
     drawing: Drawing
     """Marked if it is still the model's."""
-    split: str = "train"
+    split: str = TRAIN
 
 
 def import_labels(order: Order) -> Counter[str]:
@@ -60,7 +60,7 @@ def import_labels(order: Order) -> Counter[str]:
         DatasetNote(
             job=job, px_per_mm=note.px_per_mm, model_id=note.model_id, model_labelled=unchecked
         ).write(draft)
-    fates = Counter({name: sum(x.split == name for x in chosen) for name in ("train", "test")})
+    fates = Counter({name: sum(x.split == name for x in chosen) for name in (TRAIN, TEST)})
     fates[f"of them {MARK}"] = len(unchecked)
     fates[f"left out as still {MARK}"] = len(drawn) - len(chosen)
     fates["left out as unlabelled"] = len(frames) - len(drawn)
@@ -106,7 +106,7 @@ def _split(labelled: list[_Labelled], order: Order) -> list[_Labelled]:
     """The last frames that a person checked are the test, since neighbours look alike."""
     checked = [x.frame.rgb for x in labelled if not x.drawing.is_marked]
     test = set(checked[len(checked) - int(len(checked) * order.test_share) :])
-    return [x._replace(split="test") if x.frame.rgb in test else x for x in labelled]
+    return [x._replace(split=TEST) if x.frame.rgb in test else x for x in labelled]
 
 
 def _why_none(order: Order, drawn: list[_Labelled]) -> str:
