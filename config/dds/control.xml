@@ -19,6 +19,9 @@
         <transport_id>loopback</transport_id>
       </userTransports>
       <builtin>  <!-- no multicast, given ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT -->
+        <discovery_config>  <!-- a node that starts may have to wait for this; the default is 3 s -->
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <metatrafficUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </metatrafficUnicastLocatorList>
