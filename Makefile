@@ -18,6 +18,8 @@ ROS_SOURCES := $(shell find ros2_ws/src scripts/ros launch -type f -not -path '*
 
 # The workspace builds while torch installs.
 MAKEFLAGS += --jobs=2
+# Torch is installed uncompiled. With this set, each process would compile it anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo lint test test-offline test-robot sweep benchmark
 
