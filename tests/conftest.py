@@ -1,14 +1,16 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
 import pytest
 
-from helpers import INPUTS
+from helpers import INPUTS, NEEDS_ROS
 from rowsight.simulation.drive import Drive
 from rowsight.simulation.robot import SimulatedRobot
 from rowsight.weeding.config import WeedingConfig
 
+pytest.register_assert_rewrite("ros.weeding_checks", "ros.tray_checks", "ros.orchard_checks")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -39,3 +41,28 @@ def drive(robot):
     """The messages of two seconds at 0.8 m/s, with twelve frames."""
     moving = SimulatedRobot(WeedingConfig.load("demo"), Drive(2, 0.8, rate_hz=6), robot.ground)
     return list(moving.read(INPUTS))
+
+
+@pytest.fixture
+def graph(tmp_path):
+    """Nodes as processes on real DDS."""
+    pytest.importorskip("rowsight_msgs", reason=NEEDS_ROS)
+    from ros.graph import Graph
+    from rowsight_ros.isolation import isolate
+
+    isolate("camera")
+    with Graph(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def transplanter(tmp_path):
+    """The tray node and its Modbus bridge, not yet started."""
+    pytest.importorskip("rowsight_msgs", reason=NEEDS_ROS)
+    from ros.tray_checks import Transplanter, write_config
+    from rowsight_ros.executor import standalone
+    from rowsight_ros.isolation import isolate
+
+    isolate("camera")
+    with standalone("probe") as probe, ExitStack() as stack:
+        yield Transplanter(write_config(tmp_path), probe, stack)

@@ -54,6 +54,7 @@ def config(**changes):
     return WeedingConfig.model_validate(settings(**changes))
 
 
+NEEDS_ROS = "run with scripts/ros/run.sh, after make setup"
 INPUTS = Intake(config(), use_nir=True).inputs
 
 

@@ -53,7 +53,10 @@ class Graph:
         return self.processes["weeding"]
 
     def __exit__(self, *_):
-        codes = [self.stop(node) for node in list(self.processes)]
+        for process in self.processes.values():
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+        codes = [process.wait(timeout=20) for process in self.processes.values()]
         self.executor.shutdown()
         self.probe.destroy_node()
         rclpy.shutdown()

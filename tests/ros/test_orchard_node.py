@@ -7,9 +7,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from helpers import NEEDS_ROS
 from orchard_helpers import orchard_config_file
 
-pytest.importorskip("vision_msgs", reason="run with scripts/ros/run.sh, after make setup")
+pytest.importorskip("vision_msgs", reason=NEEDS_ROS)
 
 
 from ros import orchard_checks
