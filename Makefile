@@ -70,8 +70,8 @@ benchmark: .venv-peers/.installed
 	@touch $@
 
 $(ROBOT)/.installed: pyproject.toml scripts/jetson/python.sh
-	@PYTHON=$(ROBOT_PYTHON) scripts/jetson/python.sh $(ROBOT)
-	@$(ROBOT)/bin/python -m pip install -qq 'numpy<2' hypothesis openvino pytest
+	@PIP_COMPILE=no PYTHON=$(ROBOT_PYTHON) scripts/jetson/python.sh $(ROBOT)
+	@$(ROBOT)/bin/python -m pip install -qq --no-compile 'numpy<2' hypothesis openvino pytest
 	@touch $@
 
 .venv-peers/.installed: pyproject.toml benchmarks/requirements.txt

@@ -15,6 +15,15 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the endurance tests in full")
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("--long")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The public data sets, which are not part of the project."""

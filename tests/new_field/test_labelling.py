@@ -107,7 +107,7 @@ def test_check_names_every_fault(field, tmp_path, capsys):
         f"copy.jpg in val shows the same as {rgb[5]}",
     ):
         assert cause in found
-    (data / "Valid/rgb/copy.jpg").write_bytes(b"")
+    (data / "Valid/labels/copy.png").write_bytes(b"")
     assert "warn leaks" in [text[:10] for text in findings(capsys, data)]
     assert "label some crop" in findings(capsys, field, "--label-map", "0=soil,other=weed")[0]
 

@@ -100,8 +100,8 @@ def test_shutting_either_node_down_closes_the_valves(graph, rig):
     rig.spray()
 
 
-def test_the_graph_recovers_from_20_kills_and_respawns(graph, rig):
-    for kill in range(20):
+def test_the_graph_recovers_from_kills_and_respawns(graph, rig, long):
+    for kill in range(20 if long else 6):
         node = ("weeding", "valve")[kill % 2]
         rig.spray()
         graph.kill(node)

@@ -15,10 +15,12 @@ pytest.importorskip("rowsight_msgs", reason=NEEDS_ROS)
 from ros.tray_checks import PLACES, plain_trays
 
 
-def test_200_trays_with_repeats_lost_acknowledgements_and_restarts(transplanter):
+def test_trays_with_repeats_lost_acknowledgements_and_restarts(transplanter, long):
+    count = 200 if long else 50
     kinds, chance = plain_trays(7), random.Random(0)
-    belt = {70_000 + 3 * n: kinds[n % len(kinds)] for n in range(200)}
+    belt = {70_000 + 3 * n: kinds[n % len(kinds)] for n in range(count)}
     ids, picked, troubles = list(belt), defaultdict(Counter), Counter()
+    undelivered, unacknowledged = ids[count // 3], ids[2 * count // 3]
     transplanter.start()
     plc = transplanter.plc
 
@@ -47,12 +49,12 @@ def test_200_trays_with_repeats_lost_acknowledgements_and_restarts(transplanter)
             if (reply := plc.reply()).outcome != "pick":
                 reply = transplanter.answer("stroke", tray_id, number)
             assert (reply.outcome, reply.strokes) == ("pick", 12)
-            if (tray_id, number) == (ids[60], 5):  # the picks never reach the hands
+            if (tray_id, number) == (undelivered, 5):  # the picks never reach the hands
                 restart()
                 reply = transplanter.answer("stroke", tray_id, number)
                 assert (reply.outcome, plc.status()["alarms"] & 4) == ("repeated", 4)
             make(tray_id, reply)
-            if (tray_id, number) == (ids[130], 8):  # they are made, and never acknowledged
+            if (tray_id, number) == (unacknowledged, 8):  # they are made, and never acknowledged
                 restart()
                 continue
             if happens("stroke repeated", 0.05):
@@ -78,9 +80,9 @@ def test_200_trays_with_repeats_lost_acknowledgements_and_restarts(transplanter)
     pick(ids[-2])
     pick(ids[-1])
 
-    assert min(troubles.values()) > 40
+    assert min(troubles.values()) > count / 5
     lines = {int(line["tray_id"]): line for line in table(transplanter.log)}
-    assert [line["state"] for line in table(transplanter.log)] == ["finished"] * 200
+    assert [line["state"] for line in table(transplanter.log)] == ["finished"] * count
     for tray_id, (_, truth) in belt.items():
         healthy = {(row, column) for row, column in np.argwhere(truth).tolist()}
         names = lines[tray_id]["unconfirmed"].split()
@@ -90,4 +92,4 @@ def test_200_trays_with_repeats_lost_acknowledgements_and_restarts(transplanter)
         assert set(picked[tray_id].values()) == {1}
         assert picked[tray_id].keys() | unconfirmed == healthy
         assert int(lines[tray_id]["picked"]) + len(names) == len(healthy)
-        assert bool(names) == (tray_id in (ids[60], ids[130]))
+        assert bool(names) == (tray_id in (undelivered, unacknowledged))
