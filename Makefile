@@ -16,7 +16,7 @@ ROBOT := .venv-robot-$(notdir $(ROBOT_PYTHON))
 HAS_CV_BRIDGE := $(shell $(ROBOT_PYTHON) -c 'from importlib.util import find_spec; print(find_spec("cv_bridge") and 1 or "")' 2>/dev/null)
 ROS_SOURCES := $(shell find ros2_ws/src scripts/ros launch -type f -not -path '*/__pycache__/*')
 
-# The workspace builds, and a robot's tests run, while torch installs.
+# The workspace builds while torch installs.
 MAKEFLAGS += --jobs=2
 # Torch is installed uncompiled. With this set, each process would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE

@@ -19,6 +19,14 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the endurance tests in full")
 
 
+def pytest_configure():
+    """Give each worker its own cores, so that no library's threads spin on another's."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        cores = sorted(os.sched_getaffinity(0))
+        share = min(int(os.environ["PYTEST_XDIST_WORKER_COUNT"]), len(cores))
+        os.sched_setaffinity(0, cores[int(worker.removeprefix("gw")) % share :: share])
+
+
 @pytest.fixture
 def long(request):
     return request.config.getoption("--long")

@@ -1,6 +1,15 @@
 import pytest
 
 from helpers import write_frames
+from rowsight.inference import settings
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_openvino():
+    """Compiling each new model takes longer than its test. The guide's test trains with it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(settings, "find_spec", lambda name: None)
+        yield
 
 
 @pytest.fixture(scope="session")
