@@ -50,14 +50,15 @@ def export(
     round_as_stored(model)
     inputs = [planes_of(rgb)[None] for rgb, _ in samples[::4]]
     metadata.activation_ranges = activation_ranges(model.graph, inputs)
+    in_float = _ap50(model, samples, "float32")
     try:
-        loss = _ap50(model, samples, "float32") - _ap50(model, samples, "int8")
-    except RowsightError as error:
-        log.warning("%s", error)
+        loss = in_float - _ap50(model, samples, "int8")
+    except RowsightError as error:  # it misses the known answer, which float has just given
+        log.info("%s", error)
         loss = 1.0
     metadata.scores = {"int8_ap50_loss": round(loss, 4)}
     if loss > _MAX_INT8_LOSS:
-        log.warning("INT8 costs %.3f of AP50; the model will run float", loss)
+        log.warning("INT8 would cost this model boxes, so it will run in float, more slowly")
         metadata.activation_ranges = {}
     return model
 

@@ -68,7 +68,7 @@ def export(
     metadata.known_answer = _steadiest_answer(model, network)
     metadata.scores["int8_against_float_miou"] = agreement = _int8_agreement(model, images)
     if agreement < _MIN_INT8_AGREEMENT:
-        log.warning("INT8 agrees with float only to mIoU %.3f; the model will run float", agreement)
+        log.warning("INT8 would change this model's masks, so it will run in float, more slowly")
         metadata.activation_ranges = {}
     return model
 
@@ -88,8 +88,8 @@ def _int8_agreement(
     exact = NetworkSegmenter(model, InferenceSettings(precision="float32"))
     try:
         quick = NetworkSegmenter(model, InferenceSettings(precision="int8"))
-    except RowsightError as error:
-        log.warning("%s", error)
+    except RowsightError as error:  # it misses the known answer, which float has just given
+        log.info("%s", error)
         return 0.0
     confusion = Confusion()
     for rgb, nir in images:
