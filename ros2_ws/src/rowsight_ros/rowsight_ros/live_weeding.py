@@ -66,7 +66,7 @@ class LiveWeeding:
         self._lock = threading.RLock()
         self._stopped = False
         self._unusable: Counter[str] = Counter()
-        self._viewed_at, self._stepped_ns = 0.0, 0
+        self._viewed_at = 0.0
 
         output, name = config.output, node.get_fully_qualified_name()
         self._log = record_events(output.events_folder) if output.events_folder else None
@@ -128,7 +128,6 @@ class LiveWeeding:
 
     def _step(self, event: Event) -> None:
         step = self._controller.step(event, now := topics.now(self._node))
-        self._stepped_ns = now.steady_ns
         self._command(step.schedule)
         if self._log:
             self._log.add((event, now))
@@ -172,8 +171,8 @@ class LiveWeeding:
             self.step(received)
         if isinstance(received, Pose):
             self._tick.reset()
-        elif time.monotonic_ns() - self._stepped_ns > TICK_NS:  # the timer queues behind images
-            self.step(Tick())
+        elif not (last := self._interlock.now) or time.monotonic_ns() - last.steady_ns > TICK_NS:
+            self.step(Tick())  # the timer queues behind images
 
     def _perceive(self, pair: FramePair) -> None:
         try:
